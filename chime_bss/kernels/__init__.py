@@ -1,0 +1,1 @@
+"""Compiled loops and small-matrix algebra."""

@@ -1,0 +1,10 @@
+"""The largest jobs that are accepted. All lie above real use."""
+
+MAX_CHANNELS = 16
+MAX_SOURCES = 16
+MAX_BASES = 512
+MAX_WINDOW = 32768
+MAX_ITERATIONS = 10_000
+MAX_BLOCK_SECONDS = 600
+MIN_RATE = 4_000
+MAX_RATE = 384_000

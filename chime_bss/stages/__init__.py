@@ -1,0 +1,1 @@
+"""The signal processing, on arrays and plain parameters. Spectra are (bins, channels, frames)."""
