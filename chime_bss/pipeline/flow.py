@@ -1,0 +1,78 @@
+"""One talker's audio through the stages:
+
+STFT -> masks -> initializer -> method -> pick the speech -> filter -> inverse STFT
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from chime_bss.kernels.spectrum import Spectrum
+from chime_bss.pipeline.results import Report
+from chime_bss.recipe.schema import Recipe, Section
+from chime_bss.stages import filters, masks
+from chime_bss.stages.initializers import INITIALIZERS
+from chime_bss.stages.methods import METHODS
+from chime_bss.stages.scene import Scene, Separation, Start
+from chime_bss.stages.selection import pick_speech
+from chime_bss.stages.stft import Stft
+from chime_bss.stages.wpe import dereverberate
+
+Watch = Callable[[int, int, Callable[[], float]], None]
+
+
+@dataclass
+class Flow:
+    """Takes conditioned audio, (channels, samples), and notes what it does in `report`."""
+
+    recipe: Recipe
+    stft: Stft
+    report: Report
+    watch: Watch | None = None
+    scenes: list[Scene] = field(default_factory=list)
+
+    def enhance(self, audio: np.ndarray) -> np.ndarray:
+        scene, separation = self._separate(audio)
+        speech = pick_speech(scene, separation)
+        self.report.speech = [output + 1 for output in separation.groups[speech]]
+        spectrum = filters.extract(scene, separation, speech, **self.recipe.filter.model_dump())
+        return self.stft.inverse(spectrum, audio.shape[1])[0]
+
+    def separate(self, audio: np.ndarray) -> np.ndarray:
+        return self.stft.inverse(self._separate(audio)[1].sources.array(), audio.shape[1])
+
+    def _separate(self, audio: np.ndarray) -> tuple[Scene, Separation]:
+        recipe, report, stft = self.recipe, self.report, self.stft
+        spectrum = stft.forward(audio)
+        if recipe.wpe:
+            spectrum = dereverberate(spectrum, **recipe.wpe.model_dump())
+        rng = np.random.default_rng(recipe.seed)
+        scene = Scene(
+            spectrum, stft.frequencies, stft.rate / stft.hop, rng, self._mask, self._start
+        )
+        scene.watch = self.watch or scene.watch
+        # A second talker keeps the first one's reference.
+        if recipe.reference == "auto" and not self.scenes:
+            report.reference = report.channels[filters.best_reference(spectrum, scene.mask)]
+        scene.reference = report.channels.index(report.reference)
+        self.scenes.append(scene)
+
+        settings = _settings(recipe.method)
+        if settings.get("sources") == "channels":
+            settings["sources"] = len(audio)
+        separation = METHODS[recipe.method.name](scene, **settings)
+        report.iterations = max(report.iterations, separation.iterations)
+        return scene, separation
+
+    def _mask(self, scene: Scene) -> np.ndarray:
+        guess = masks.first_guess(scene.spectrum, scene.frequencies, scene.frame_rate)
+        return masks.estimate_mask(scene.spectrum, guess, self.recipe.masks.iterations)
+
+    def _start(self, scene: Scene, spectrum: Spectrum) -> Start:
+        initializer = self.recipe.initializer
+        return INITIALIZERS[initializer.name](scene, spectrum, **_settings(initializer))
+
+
+def _settings(section: Section) -> dict:
+    return section.model_dump(exclude={"name"})

@@ -1,0 +1,97 @@
+"""One block of audio under one recipe: its microphones, its level, and what cannot be enhanced."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from chime_bss.pipeline import microphones
+from chime_bss.pipeline.flow import Flow, Watch
+from chime_bss.pipeline.results import Enhanced, Separated, Trace
+from chime_bss.recipe.schema import DelaySum, Demixing, Noisy, Recipe
+from chime_bss.stages.conditioning import Conditioned, resample
+from chime_bss.stages.stft import Stft
+
+_MIN_SECONDS = 0.4
+_MIN_FRAMES_PER_CHANNEL = 3
+
+
+class Recording:
+    def __init__(self, audio: np.ndarray, rate: int, numbers: list[int], recipe: Recipe) -> None:
+        self._microphones = microphones.choose(audio, rate, numbers, recipe)
+        self._report, self._rate = self._microphones.report, recipe.rate or rate
+        self._audio = resample(self._microphones.audio, rate, self._rate)
+        self._stft = Stft.at_rate(recipe.stft.size, recipe.stft.hop, self._rate)
+        self._flow = Flow(recipe, self._stft, self._report)
+
+    def enhance(self) -> Enhanced:
+        method = self._flow.recipe.method
+        if isinstance(method, Noisy) or (conditioned := self._condition()) is None:
+            return Enhanced(self._reference, self._rate, self._report)
+        if isinstance(method, DelaySum):
+            from chime_bss.stages.delay_sum import delay_and_sum
+
+            speech = delay_and_sum(conditioned.audio, self._rate, self._microphones.reference)
+        else:
+            if isinstance(method, Demixing) and self._report.dropped:
+                self._fit_sources_to_channels(method)
+            speech = self._flow.enhance(conditioned.audio)
+        return Enhanced(conditioned.restore(speech[None])[0], self._rate, self._report)
+
+    def separate(self, watch: Watch) -> Separated:
+        if (conditioned := self._condition()) is None:
+            return Separated(self._reference[None], self._rate, self._report)
+        self._flow.watch = watch
+        sources = conditioned.restore(self._flow.separate(conditioned.audio))
+        sources += conditioned.offsets[self._microphones.reference] / len(sources)
+        return Separated(sources, self._rate, self._report)
+
+    def trace(self) -> Trace:
+        costs: list[float] = []
+
+        def note(done: int, planned: int, cost: Callable[[], float]) -> None:
+            if len(self._flow.scenes) == 1:
+                costs.append(cost())
+
+        self._flow.watch = note
+        enhanced = self.enhance()
+        both = self._stft.forward(np.stack([self._reference, enhanced.audio]))
+        before, after = both.power().swapaxes(0, 1)
+        # A mask is drawn only where it lines up with the frames: not across silences or talkers.
+        masks = [scene.mask for scene in self._flow.scenes if scene.mask.shape == before.shape]
+        return Trace(
+            enhanced, before, after, next(iter(masks), None), self._microphones.health, costs
+        )
+
+    @property
+    def _reference(self) -> np.ndarray:
+        return self._audio[self._microphones.reference]
+
+    def _condition(self) -> Conditioned | None:
+        """None, with a warning, where there is nothing to estimate from."""
+        channels = len(self._audio)
+        conditioned = Conditioned(
+            self._audio, self._rate, np.random.default_rng(self._flow.recipe.seed)
+        )
+        samples = conditioned.audio.shape[1]
+        if samples == 0 and self._audio.shape[1] > 1:
+            problem = "silent"
+        elif samples < max(
+            _MIN_SECONDS * self._rate, _MIN_FRAMES_PER_CHANNEL * channels * self._stft.hop
+        ):
+            problem = "too short to estimate from"
+        elif channels == 1:
+            problem = "one usable channel"
+        else:
+            return conditioned
+        self._report.warnings.append(
+            f"{problem}: channel {self._report.reference} is passed through"
+        )
+        return None
+
+    def _fit_sources_to_channels(self, method: Demixing) -> None:
+        """A failed microphone must not lose the utterance."""
+        channels = len(self._audio)
+        if method.sources != "channels" and method.sources > channels:
+            self._report.warnings.append(f"{channels} sources, as only {channels} channels work")
+            fewer = method.model_copy(update={"sources": channels})
+            self._flow.recipe = self._flow.recipe.model_copy(update={"method": fewer})

@@ -1,0 +1,58 @@
+"""What ILRMA and IVA share: the start, microphones beyond the sources, and projection back."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from chime_bss.errors import InputError
+from chime_bss.kernels.algebra import eigh
+from chime_bss.stages.basis import Basis
+from chime_bss.stages.clustering import cluster
+from chime_bss.stages.methods.iteration import Model, fit
+from chime_bss.stages.scene import Scene, Separation
+
+
+def demix(
+    scene: Scene,
+    make_model: Callable[[Basis], Model],
+    level_bins: bool,
+    sources: int,
+    reduction: str,
+    clustering: dict[str, Any],
+    iterations: int,
+    tolerance: float,
+) -> Separation:
+    spectrum, microphone = scene.spectrum, scene.microphone
+    _, channels, frames = spectrum.shape
+    if sources > channels:
+        raise InputError(
+            f"ILRMA and IVA cannot separate more sources ({sources}) than there are working "
+            f"channels ({channels}); lower method.sources, or use mnmf or fastmnmf2"
+        )
+    if sources < channels and reduction == "pca":
+        components = eigh(spectrum.covariances(np.ones((1, 1, frames)))[:, 0])[1][
+            ..., : -sources - 1 : -1
+        ]
+        spectrum = spectrum.project(components.conj().swapaxes(1, 2))
+        microphone = components[:, scene.reference]
+
+    start = scene.find_start(scene, spectrum)
+    assert start.mixing is not None
+    basis = Basis(spectrum, level_bins=level_bins)
+    basis.change(np.linalg.inv(start.mixing), start.mixing)
+    done = fit(make_model(basis), scene, iterations, tolerance)
+
+    outputs = spectrum.shape[1]
+    images = basis.outputs.project(basis.heard_at(microphone)[:, None] * np.eye(outputs))
+    groups = [
+        list(range(start.speech_outputs)),
+        *([m] for m in range(start.speech_outputs, outputs)),
+    ]
+    if reduction == "pca":
+        return Separation(images, done, groups)
+    groups = cluster(
+        images.power(), groups, sources, clustering["max_lag"], clustering["normalise"]
+    )
+    pick = clustering["pick"]
+    return Separation(images, done, groups, None if pick == "blind" else pick - 1)

@@ -1,0 +1,17 @@
+description: MNMF started from the masks' full-rank covariance (2ch track)
+input: ${CHIME4_DATA}/data/audio/16kHz/isolated_2ch_track
+output: enhan/2ch_mnmf_full
+channels: all
+reference: 5
+stft: {size: 1024, hop: 256}
+initializer:
+  name: full_rank
+method:
+  name: mnmf
+  sources: 2
+  bases: 30
+  iterations: 100
+  relaxation: {alpha: 0.95, mu: 0.1}
+filter:
+  name: wiener
+seed: 0

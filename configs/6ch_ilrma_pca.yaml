@@ -1,0 +1,16 @@
+description: ILRMA on the two principal components (6ch track)
+input: ${CHIME4_DATA}/data/audio/16kHz/isolated_6ch_track
+output: enhan/6ch_ilrma_pca
+channels: [1, 3, 4, 5, 6]
+reference: 5
+stft: {size: 1024, hop: 256}
+initializer:
+  name: steering
+method:
+  name: ilrma
+  sources: 2
+  reduction: pca
+  bases: 30
+  shared: true
+  iterations: 30
+seed: 0

@@ -1,0 +1,17 @@
+description: MNMF started from the masks' full-rank covariance (6ch track)
+input: ${CHIME4_DATA}/data/audio/16kHz/isolated_6ch_track
+output: enhan/6ch_mnmf_full
+channels: [1, 3, 4, 5, 6]
+reference: 5
+stft: {size: 1024, hop: 256}
+initializer:
+  name: full_rank
+method:
+  name: mnmf
+  sources: 2
+  bases: 30
+  iterations: 100
+  relaxation: {alpha: 0.95, mu: 0.1}
+filter:
+  name: wiener
+seed: 0
