@@ -23,7 +23,7 @@ def array(channels=5):
 
 def rub(audio):
     bursts = np.repeat(np.resize([1, 0, 0, 0, 1, 0, 0, 0], 16), SAMPLES // 16)
-    return audio + 5 * bursts * lfilter([1], [1, -0.9], hiss(2))
+    return audio + 5 * bursts * lfilter([1], [1, -0.9], hiss(5))
 
 
 FAULTS = {
