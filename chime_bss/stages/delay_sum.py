@@ -88,7 +88,7 @@ def _weights(aligned: np.ndarray, reference: int, starts: np.ndarray) -> np.ndar
     power = np.maximum(np.einsum("ctc->ct", products), 1e-20)
     agreement = (products / np.sqrt(power[:, :, None] * power.T)).sum(axis=2) - 1
     # The floor leaves an even share to each where nothing agrees, as in silence.
-    agreement = np.maximum(agreement, 1e-3) * aligned.any(axis=(1, 2))[:, None]
+    agreement = np.maximum(agreement, 1e-3) * (power.max(axis=1, keepdims=True) > 1e-20)
     gains = np.sqrt(power.sum(axis=1, keepdims=True) / power[reference].sum())
     return agreement / np.maximum(agreement.sum(axis=0), 1e-3) / np.maximum(gains, 1e-3)
 
