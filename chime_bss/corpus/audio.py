@@ -29,7 +29,7 @@ def read_header(path: str | Path, offset: int = 0) -> Header:
     """Describe a file, or the WAV at byte `offset` of an archive."""
     with _opened(path, offset) as (_, samples):
         if samples:
-            return Header(samples.rate, samples.channels, samples.count)
+            return Header(samples.rate, samples.channels, samples.length)
         with soundfile.SoundFile(os.fsencode(path)) as sound:
             if sound.frames >= 1 << 62:
                 raise ValueError("its header does not state its length")

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import json
 import math
 import re
 import shutil
@@ -15,7 +16,7 @@ import numpy as np
 from chime_bss.corpus.audio import read_audio, read_header, write_pcm
 from chime_bss.corpus.files import replacing
 from chime_bss.corpus.tables import parse_table, parse_word, read_table, write_table
-from chime_bss.corpus.utterance import Segment, Utterance
+from chime_bss.corpus.utterance import Finished, Segment, Utterance
 from chime_bss.corpus.wording import count, some
 
 FOLDER = "data"
@@ -60,7 +61,7 @@ class DataDirectory:
             and (absent := [key for key in self.utterances if key not in self.tables[name]])
         ]
 
-    def write(self, output: Path, scratch: Path, finished: Mapping[str, float]) -> None:
+    def write(self, output: Path, scratch: Path, finished: Mapping[str, Finished]) -> None:
         folder = output / FOLDER
         tables = {name: _only(self.tables.get(name, {}), finished) for name in _BY_UTTERANCE}
         tables["utt2spk"] = {key: key for key in finished} | tables["utt2spk"]
@@ -86,7 +87,11 @@ class DataDirectory:
                 (folder / name).unlink(missing_ok=True)
 
     def _write_recordings(
-        self, output: Path, scratch: Path, segments: dict[str, Segment], length: Mapping[str, float]
+        self,
+        output: Path,
+        scratch: Path,
+        segments: dict[str, Segment],
+        finished: Mapping[str, Finished],
     ) -> dict[str, Table]:
         """Lay the enhanced segments out at their own times, which scoring depends on.
 
@@ -103,12 +108,12 @@ class DataDirectory:
         folder, sides = output / FOLDER / "recordings", self.tables.get(_BY_RECORDING, {})
         tables: dict[str, Table] = {"segments": {}, "wav.scp": {}, _BY_RECORDING: {}}
         for name, keys in members.items():
-            seconds = length[keys[0]]
+            seconds = finished[keys[0]].recording_seconds
             parts = [(segments[key].start, output / self.utterances[key].output) for key in keys]
             # Named by its content, so that a rerun builds only those that changed; and not
             # `.wav`, since Kaldi's recipes take every such file for an utterance.
-            state = [(start, part.name, part.stat().st_mtime_ns) for start, part in parts]
-            digest = hashlib.sha256(ascii((state, seconds)).encode()).hexdigest()[:12]
+            state = [(segments[key], finished[key]) for key in keys]
+            digest = hashlib.sha256(json.dumps([name, state]).encode()).hexdigest()[:12]
             path = folder / f"{file_name(name)[:50]}.{digest}.wave"
             if not path.exists():
                 rate = read_header(parts[0][1]).rate

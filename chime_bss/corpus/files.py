@@ -54,3 +54,8 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
 def write_text(path: Path, text: str, scratch: Path | None = None) -> None:
     with replacing(path, scratch) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="surrogateescape")
+
+
+def cannot_write(folder: Path, error: OSError) -> str:
+    """The cause in words. A failed rename names its target, and a failed write names nothing."""
+    return f"cannot write to {error.filename2 or error.filename or folder}: {error.strerror}"

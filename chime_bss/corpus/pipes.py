@@ -35,8 +35,10 @@ def capture(source: Source, folder: Path) -> Source:
     return Source(path, source.channel)
 
 
-def files_named(source: Source) -> list[str]:
-    """The words of a command that are files. When one changes, its output may."""
+def files_behind(source: Source) -> list[str]:
+    """The source's file, or those words of its command that are files."""
+    if not source.piped:
+        return [source.location]
     try:
         return [word for word in shlex.split(source.location) if os.path.isfile(word)]
     except ValueError:  # an unclosed quote, which the shell will report

@@ -21,7 +21,7 @@ class Samples(NamedTuple):
 
     rate: int
     channels: int
-    count: int
+    length: int
     position: int
     width: int
     floating: bool

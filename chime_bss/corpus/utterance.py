@@ -30,9 +30,14 @@ class Utterance(NamedTuple):
     seconds: float | None = None  # its length, where a table states it
 
 
-# Given the output folder, a scratch folder and {finished utterance: seconds of its recording},
-# writes the tables that belong beside the audio.
-TableWriter = Callable[[Path, Path, Mapping[str, float]], None]
+class Finished(NamedTuple):
+    checksum: str  # of the enhanced file
+    recording_seconds: float  # the length of the file that it was cut from
+
+
+# Given the output folder, a scratch folder and the finished utterances by name, writes the tables
+# that belong beside the audio.
+TableWriter = Callable[[Path, Path, Mapping[str, Finished]], None]
 
 
 @dataclass

@@ -28,7 +28,7 @@ def read(path: Path, pattern: Pattern, pipes: bool) -> Corpus:
     tables = {p.name: p for p in listing.parent.iterdir()} if listing.name == "wav.scp" else {}
 
     recordings: dict[str, tuple[Source, ...]] = {}
-    recording_of = {}  # an id in the input: the id that its channels are joined under
+    recording_of: dict[str, str] = {}  # each entry: the id that its channels are joined under
     for name, channels in pattern.gather((key, key) for key in entries).items():
         if name in entries:
             raise InputError(f"{listing} has {name} both as one entry and as one per channel.")
@@ -116,7 +116,7 @@ def _read_segments(
             copies[parts[0] if parts else key, joined].append(key)
 
     segments: dict[str, Segment] = {}
-    utterance_of = {}
+    utterance_of: dict[str, str] = {}
     for (stem, segment), keys in copies.items():
         name = stem if len(keys) > 1 else keys[0]
         if segments.setdefault(name, segment) != segment:
