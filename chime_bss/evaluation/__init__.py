@@ -1,0 +1,1 @@
+"""Scores and pictures of enhanced audio. Their libraries are optional extras."""
