@@ -1,0 +1,1 @@
+"""The example corpus, and the demonstration that enhances it."""
