@@ -30,13 +30,15 @@ class Job:
     def resolved_recipe(self) -> str:
         """The recipe as a file, with every key and with this job's paths."""
         paths = {"input": str(self.input_path()), "output": str(self.output_path())}
-        keys = self.recipe.model_dump(mode="json") | paths
+        keys = self.recipe.model_dump(mode="json")
+        keys |= {key: path.replace("$", "$$") for key, path in paths.items()}
         return yaml.safe_dump(keys, sort_keys=False, default_flow_style=None)
 
 
 def _locate(key: str, given: str | Path | None, in_recipe: str | None) -> Path:
     def variable(match: re.Match[str]) -> str:
-        name = match[1] or match[2]
+        if not (name := match[1] or match[2]):
+            return "$"
         if not os.environ.get(name):
             raise InputError(
                 f"no {key.upper()} was given, and {name} is not set for the recipe's {in_recipe}\n"
@@ -46,7 +48,7 @@ def _locate(key: str, given: str | Path | None, in_recipe: str | None) -> Path:
         return os.environ[name]
 
     if given is None and in_recipe:
-        given = os.path.expanduser(re.sub(r"\$\{(\w+)\}|\$(\w+)", variable, in_recipe))
+        given = os.path.expanduser(re.sub(r"\$\{(\w+)\}|\$(\w+)|\$\$", variable, in_recipe))
     if not given:  # also an empty shell variable, which must not mean the working directory
         raise InputError(
             f"no {key.upper()} was given. Add INPUT OUTPUT to the command, or `{key}:` to the "
