@@ -9,6 +9,7 @@ from chime_bss.pipeline.flow import Flow, Watch
 from chime_bss.pipeline.results import Enhanced, Separated, Trace
 from chime_bss.recipe.schema import DelaySum, Demixing, Noisy, Recipe
 from chime_bss.stages.conditioning import Conditioned, resample
+from chime_bss.stages.delay_sum import delay_and_sum
 from chime_bss.stages.stft import Stft
 
 _MIN_SECONDS = 0.4
@@ -28,8 +29,6 @@ class Recording:
         if isinstance(method, Noisy) or (conditioned := self._condition()) is None:
             return Enhanced(self._reference, self._rate, self._report)
         if isinstance(method, DelaySum):
-            from chime_bss.stages.delay_sum import delay_and_sum
-
             speech = delay_and_sum(conditioned.audio, self._rate, self._microphones.reference)
         else:
             if isinstance(method, Demixing) and self._report.dropped:

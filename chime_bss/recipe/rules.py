@@ -9,8 +9,8 @@ from chime_bss.recipe.schema import Recipe
 
 # A method that is not listed starts from nothing, and takes only the default.
 INITIALIZERS = {
-    "mnmf": ("identity", "full_rank", "rank1", "division"),
-    "fastmnmf2": ("identity", "full_rank"),
+    "mnmf": ("identity", "full_rank", "rank1", "division", "direct_path"),
+    "fastmnmf2": ("identity", "full_rank", "direct_path"),
     "ilrma": ("identity", "steering", "inflated"),
     "iva": ("identity", "steering", "inflated"),
 }

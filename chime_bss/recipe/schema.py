@@ -57,6 +57,11 @@ class Division(Section):
     gamma: float = Field(0.75, ge=0, lt=1)
 
 
+class DirectPath(Section):
+    name: Literal["direct_path"]
+    crossover: float = Field(1000, ge=1, le=limits.MAX_RATE)
+
+
 class Steering(Section):
     name: Literal["steering"]
 
@@ -131,7 +136,7 @@ class Filter(Section):
     floor: Fraction | None = None
 
 
-Initializer = Identity | FullRank | Rank1 | Division | Steering | Inflated
+Initializer = Identity | FullRank | Rank1 | Division | DirectPath | Steering | Inflated
 Method = Noisy | DelaySum | Cgmm | Mnmf | FastMnmf2 | Ilrma | Iva
 
 

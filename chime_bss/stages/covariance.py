@@ -9,6 +9,12 @@ from chime_bss.stages.basis import ROUNDING
 _TINY = 1e-10
 
 
+def mean_covariance(spectrum: Spectrum) -> np.ndarray:
+    """The mean of x xᴴ, (bins, n, n), definite."""
+    weights = np.full((1, 1, spectrum.frames), 1 / spectrum.frames)
+    return loaded(spectrum.covariances(weights)[:, 0], ROUNDING)
+
+
 def class_covariances(spectrum: Spectrum, mask: np.ndarray) -> np.ndarray:
     """The mean of x xᴴ under the mask and under its complement: (bins, 2, n, n), definite."""
     weights = np.stack([mask, 1 - mask], axis=1) + np.float32(_TINY)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from chime_bss.stages.initializers import covariances, steering
+from chime_bss.stages.initializers import covariances, direct_path, steering
 from chime_bss.stages.scene import Start
 
 INITIALIZERS: dict[str, Callable[..., Start]] = {
@@ -10,6 +10,7 @@ INITIALIZERS: dict[str, Callable[..., Start]] = {
     "full_rank": covariances.full_rank,
     "rank1": covariances.rank1,
     "division": covariances.division,
+    "direct_path": direct_path.direct_path,
     "steering": steering.steering,
     "inflated": steering.inflated,
 }

@@ -9,6 +9,7 @@ from chime_bss.errors import InputError
 from chime_bss.kernels.algebra import eigh
 from chime_bss.stages.basis import Basis
 from chime_bss.stages.clustering import cluster
+from chime_bss.stages.covariance import mean_covariance
 from chime_bss.stages.methods.iteration import Model, fit
 from chime_bss.stages.scene import Scene, Separation
 
@@ -24,16 +25,14 @@ def demix(
     tolerance: float,
 ) -> Separation:
     spectrum, microphone = scene.spectrum, scene.microphone
-    _, channels, frames = spectrum.shape
+    channels = spectrum.shape[1]
     if sources > channels:
         raise InputError(
             f"ILRMA and IVA cannot separate more sources ({sources}) than there are working "
             f"channels ({channels}); lower method.sources, or use mnmf or fastmnmf2"
         )
     if sources < channels and reduction == "pca":
-        components = eigh(spectrum.covariances(np.ones((1, 1, frames)))[:, 0])[1][
-            ..., : -sources - 1 : -1
-        ]
+        components = eigh(mean_covariance(spectrum))[1][..., : -sources - 1 : -1]
         spectrum = spectrum.project(components.conj().swapaxes(1, 2))
         microphone = components[:, scene.reference]
 

@@ -3,14 +3,15 @@
 import numpy as np
 
 from chime_bss.kernels import algebra, diagonal
-from chime_bss.stages.basis import ROUNDING, Basis
-from chime_bss.stages.covariance import loaded
+from chime_bss.stages.basis import Basis
+from chime_bss.stages.covariance import mean_covariance
 from chime_bss.stages.methods.diagonal import DiagonalModel
 from chime_bss.stages.methods.iteration import fit
 from chime_bss.stages.scene import Scene, Separation
 from chime_bss.stages.source_model import SourceModel, rescale
 
 _LEAK = 0.01
+_WARM_UP = 5
 
 
 def separate(
@@ -23,18 +24,23 @@ def separate(
     if start.mixing is None:
         # The first output is the filter of the best SNR, and the speech lives there alone.
         assert start.covariance is not None
-        observed = basis.outputs.covariances(np.full((1, 1, frames), 1 / frames))[:, 0]
-        basis.change(*algebra.diagonalise_sorted(start.covariance, loaded(observed, ROUNDING))[:2])
+        observed = mean_covariance(basis.outputs)
+        basis.change(*algebra.diagonalise_sorted(start.covariance, observed)[:2])
         gains[0, 0] = 1
         gains[1:] = scene.rng.uniform(0.5, 1, gains[1:].shape) / (sources - 1)
-        gains[1:, 0] *= 0.1
+        gains[1:, 0] *= 0.5
     else:
         turns = np.arange(max(sources, channels))
         gains[turns % sources, turns % channels] = 1
     source_model = SourceModel.random((bins, sources, frames), bases, False, scene.rng)
     model = FastMnmf2(basis, source_model, np.tile(gains, (bins, 1, 1)))
+    # Against a random source model, the first updates would undo a good start.
+    for _ in range(_WARM_UP if start.mixing is None else 0):
+        source_model.update(model.weigh)
     done = fit(model, scene, iterations, tolerance)
-    return Separation(model.images(scene.microphone), done)
+    return Separation(
+        model.images(scene.microphone), done, speech=0 if start.mixing is None else None
+    )
 
 
 class FastMnmf2(DiagonalModel):

@@ -5,8 +5,8 @@ import numpy as np
 from chime_bss.kernels import algebra, diagonal, full_rank
 from chime_bss.kernels.lanes import aligned
 from chime_bss.kernels.spectrum import Spectrum
-from chime_bss.stages.basis import ROUNDING, Basis
-from chime_bss.stages.covariance import loaded, trace
+from chime_bss.stages.basis import Basis
+from chime_bss.stages.covariance import mean_covariance, trace
 from chime_bss.stages.methods.diagonal import DiagonalModel
 from chime_bss.stages.methods.iteration import fit
 from chime_bss.stages.scene import Scene, Separation
@@ -77,9 +77,7 @@ class Mnmf:
         mu: float = 0,
     ) -> None:
         self.basis, self.source_model, self._relaxation = basis, source_model, (alpha, mu)
-        frames = basis.outputs.frames
-        observed = basis.outputs.covariances(np.full((1, 1, frames), 1 / frames))[:, 0]
-        basis.diagonalise(np.stack([spatial[:, -1], loaded(observed, ROUNDING)], axis=1))
+        basis.diagonalise(np.stack([spatial[:, -1], mean_covariance(basis.outputs)], axis=1))
         demixing = basis.demixing[:, None]
         self.spatial = demixing @ spatial @ demixing.conj().swapaxes(2, 3)
         self._rounded = self.spatial.astype(np.complex64, order="C")
