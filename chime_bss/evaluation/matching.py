@@ -13,6 +13,7 @@ from chime_bss.corpus.audio import read_header
 from chime_bss.corpus.discovery import select
 from chime_bss.corpus.files import AUDIO_SUFFIXES, walk
 from chime_bss.corpus.layouts.tree import CHIME_SET
+from chime_bss.corpus.pattern import Pattern
 from chime_bss.corpus.recording import UNEVEN_SECONDS
 from chime_bss.corpus.tables import read_table
 from chime_bss.corpus.utterance import Utterance
@@ -61,8 +62,11 @@ def match(
     id_of = {name: key for name in names if (key := _first(ids(name), transcripts))}
     if texts:
         where = some([str(text) for text in texts])
-        _require(chosen, id_of, where, "Its ids are file names, with or without _REAL or _SIMU.")
         unclaimed = sorted(transcripts.keys() - id_of.values())
+        # Quoted, an id shows what is wrong with it, such as a no-break space.
+        others = some([repr(key) for key in unclaimed]) or "no others"
+        cure = f"Ids are file names, with or without _REAL or _SIMU. It has {others}."
+        _require(chosen, id_of, where, cure)
         if unheard := [key for key in unclaimed if _may_be_included(key, include)]:
             raise InputError(
                 f"{where} has {count(len(unheard), 'utterance')} with no enhanced file: "
@@ -111,6 +115,11 @@ def _list_audio(root: Path) -> dict[str, Path]:
                 raise InputError(f"{other} and {path} are one utterance. Remove one.")
     if not files:
         raise InputError(f"{root} holds no WAV or FLAC files. Expected SET/NAME.wav or NAME.wav.")
+    if any(len(found) > 1 for found in Pattern().gather((n, n) for n in files).values()):
+        raise InputError(
+            f"{root} holds a file for each microphone. Expected one for each utterance.\n"
+            "To score unprocessed audio, enhance it with 6ch_noisy or 2ch_noisy."
+        )
     return files
 
 

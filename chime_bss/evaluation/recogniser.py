@@ -25,11 +25,15 @@ class Recogniser(Protocol):
 
 
 class HuggingFaceRecogniser:
-    """Greedy decoding with the model of that name or folder."""
+    """Greedy decoding with the model of that name or folder. Threads may share one."""
 
     def __init__(self, model: str, language: str | None = None) -> None:
+        if model.startswith((".", "/")) and not Path(model).is_dir():
+            raise InputError(f"{model} is not a folder. Give a model's folder, or its name.")
         import_extra("jiwer", "asr")  # missed now, and not after the long work
         torch = import_extra("torch", "asr")
+        # A file on each core is faster than all cores on one file, and the sums keep their order.
+        torch.set_num_threads(1)
         transformers = import_extra("transformers", "asr")
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()

@@ -59,7 +59,8 @@ def as_table(systems: Systems) -> str:
                 *(format(g[measure], style) if measure in g else "-" for g in groups),
             ]
             if measure == "wer":
-                row.append("{:.1f} to {:.1f}".format(*overall[name]["wer_interval"]))
+                interval = overall[name]["wer_interval"]
+                row.append("{:.1f} to {:.1f}".format(*interval) if interval else "-")
                 if name != first:
                     row.append(f"{overall[name]['p']:.4f}")
             rows.append(row + [""] * (len(header) - len(row)))
@@ -74,7 +75,9 @@ def _overall(systems: Systems) -> dict[str, dict[str, Any]]:
         overall[name] = totals(scores)
         if "wer" in overall[name]:
             errors, words = np.array([(score.errors, score.words) for score in scores]).T
-            overall[name]["wer_interval"] = bootstrap_interval(errors, words)
+            # One utterance would give an interval of no width.
+            interval = bootstrap_interval(errors, words) if len(scores) > 1 else None
+            overall[name]["wer_interval"] = interval
             if baseline is None:
                 baseline = errors
             else:

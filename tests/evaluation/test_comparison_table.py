@@ -31,6 +31,10 @@ def test_one_chime_set_is_shown_by_environment():
     assert header[2:] == ["dt05_bus_simu", "dt05_caf_simu", "All", "95 % interval"]
 
 
+def test_one_utterance_has_no_interval():
+    assert cells(as_table({"a": system("x", [5])}))[2] == ["WER %", "a", "50.0", "-"]
+
+
 def test_json_has_totals_sets_and_utterances():
     found = as_json({"a": system("xxy", [5, 3, 1]), "b": system("xxy", [0, 0, 0])})
     assert (found["a"]["all"]["errors"], found["a"]["all"]["words"]) == (9, 50)

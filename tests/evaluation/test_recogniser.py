@@ -39,6 +39,11 @@ def test_a_cache_that_cannot_be_made_is_named(tmp_path):
         CachedRecogniser(Counter("a"), tmp_path / "file" / "cache")
 
 
+def test_a_path_that_is_no_folder_is_not_taken_for_a_name(tmp_path):
+    with pytest.raises(InputError, match="absent is not a folder"):
+        HuggingFaceRecogniser(str(tmp_path / "absent"))
+
+
 def test_long_audio_is_split_in_its_pauses_and_nothing_is_lost():
     audio = np.random.default_rng(0).normal(size=70_000)
     audio[22_000:22_300] = audio[49_000:49_300] = 0

@@ -38,7 +38,7 @@ _SCORING = [
         "--jobs",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Worker processes, for all but recognition.  [default: the usable cores]",
+        help="Files worked on at once, one thread each.  [default: the usable cores]",
     ),
     options.include,
 ]
