@@ -14,7 +14,7 @@ from chime_bss.example.corpus import REFERENCE, load_examples, unpack
 from chime_bss.recipe.loading import load_recipe
 from chime_bss.recipe.shipped import shipped_recipe
 
-RECIPE = "6ch_mnmf_div"
+RECIPE = "6ch_best"
 
 
 def enhance_examples(folder: Path, say: Say, progress: Progress) -> Summary:
