@@ -1,0 +1,1 @@
+"""The experiment of Kitamura et al.'s poster: three instruments, three microphones."""
