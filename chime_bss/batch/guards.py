@@ -45,6 +45,8 @@ def check_output(corpus: Corpus, output: Path, force: bool) -> None:
         if re.search(r"[|\n\r]", str(output)):
             raise InputError(f"Kaldi cannot read a path with | or a line break: {str(output)!r}")
     for folder in sorted(folders):
+        if (top := folder.partition("/")[0]) in (REPORT, RECIPE):
+            raise InputError(f"INPUT has a folder {top}, and OUTPUT needs that name. Rename it.")
         if not os.path.join(os.path.realpath(output / folder), "").startswith(inside):
             raise InputError(f"{output / folder} is a link that leaves OUTPUT. Remove the link.")
     files = (source.location for u in corpus.utterances for source in u.sources if not source.piped)

@@ -17,6 +17,7 @@ from chime_bss.errors import InputError
 
 FULL_SCALE = 32768
 _PIECE_BYTES = 1 << 22
+_MOST_SAMPLES_PER_BYTE = 8192  # FLAC needs over 8 bytes for a frame of 65,535 silent samples
 
 
 class Header(NamedTuple):
@@ -31,8 +32,8 @@ def read_header(path: str | Path, offset: int = 0) -> Header:
         if samples:
             return Header(samples.rate, samples.channels, samples.length)
         with soundfile.SoundFile(os.fsencode(path)) as sound:
-            if sound.frames >= 1 << 62:
-                raise ValueError("its header does not state its length")
+            if sound.frames > _MOST_SAMPLES_PER_BYTE * os.path.getsize(path):
+                raise ValueError("its header states no length, or an impossible one")
             return Header(sound.samplerate, sound.channels, sound.frames)
 
 

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from chime_bss.corpus.wording import count, some
 from chime_bss.errors import InputError, RecipeError
 
 CHIME = ".CH{channel}"
@@ -55,3 +56,9 @@ class Pattern:
             utterance: {number + shift: items[number] for number in sorted(items) if number + shift}
             for utterance, items in found.items()
         }
+
+
+def only_headset(names: Sequence[str]) -> list[str]:
+    """The warning, if any, for the utterances that `Pattern.gather` left with no microphone."""
+    warning = f"skipped {count(len(names), 'utterance')} with only CH0, the headset: {some(names)}"
+    return [warning] if names else []

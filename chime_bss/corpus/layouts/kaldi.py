@@ -8,7 +8,7 @@ from pathlib import Path
 
 from chime_bss.corpus import data_directory
 from chime_bss.corpus.files import AUDIO_SUFFIXES
-from chime_bss.corpus.pattern import Pattern
+from chime_bss.corpus.pattern import Pattern, only_headset
 from chime_bss.corpus.tables import parse_seconds, parse_segment, parse_table
 from chime_bss.corpus.utterance import Corpus, Segment, Source, Utterance
 from chime_bss.corpus.wording import count, some
@@ -29,7 +29,8 @@ def read(path: Path, pattern: Pattern, pipes: bool) -> Corpus:
 
     recordings: dict[str, tuple[Source, ...]] = {}
     recording_of: dict[str, str] = {}  # each entry: the id that its channels are joined under
-    for name, channels in pattern.gather((key, key) for key in entries).items():
+    marked = pattern.gather((key, key) for key in entries)
+    for name, channels in marked.items():
         if name in entries:
             raise InputError(f"{listing} has {name} both as one entry and as one per channel.")
         if channels:
@@ -39,7 +40,8 @@ def read(path: Path, pattern: Pattern, pipes: bool) -> Corpus:
         if not pattern.split(name):
             recordings[name], recording_of[name] = (source,), name
 
-    group, warnings = listing.parent.name, []
+    group = listing.parent.name
+    warnings = only_headset([name for name, channels in marked.items() if not channels])
     if "segments" in tables:
         segments, utterance_of = _read_segments(tables["segments"], recording_of, pattern)
         utterances = [

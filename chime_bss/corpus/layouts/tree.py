@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chime_bss.corpus.audio import read_header
 from chime_bss.corpus.files import AUDIO_SUFFIXES, walk
-from chime_bss.corpus.pattern import Pattern
+from chime_bss.corpus.pattern import Pattern, only_headset
 from chime_bss.corpus.utterance import Corpus, Source, Utterance
 from chime_bss.corpus.wording import count, some
 from chime_bss.errors import InputError
@@ -24,7 +24,7 @@ def read(path: Path, pattern: Pattern, pipes: bool) -> Corpus:
     # Kaldi finds an utterance by the set in its path, so a lone set keeps its folder.
     prefix = f"{root.name}/" if CHIME_SET.fullmatch(root.name) else ""
     sources: list[tuple[str, str, tuple[Source, ...]]] = []  # folder, basename, sources
-    unmarked = []
+    unmarked, headsets = [], []
     for folder, names in folders:
         where = os.path.join(root, folder)
         audio = [
@@ -35,6 +35,8 @@ def read(path: Path, pattern: Pattern, pipes: bool) -> Corpus:
         for stem, files in pattern.gather(audio).items():
             if files:
                 sources.append((folder, stem, tuple(Source(files[n], n) for n in files)))
+            else:
+                headsets.append(folder + stem)
         unmarked += [(folder, stem, file) for stem, file in audio if not pattern.split(stem)]
     if not pattern.explicit:
         _refuse_a_level_too_high(root, {folder for folder, _, _ in sources})
@@ -61,7 +63,7 @@ def read(path: Path, pattern: Pattern, pipes: bool) -> Corpus:
         group = (prefix + folder).partition("/")[0] or root.name
         utterances.append(Utterance(name, f"{name}.wav", group, files_of_one))
     warning = f"skipped {count(len(skipped), 'file')} without {pattern.text}: {some(skipped)}"
-    return Corpus(utterances, [warning] if skipped else [])
+    return Corpus(utterances, only_headset(headsets) + ([warning] if skipped else []))
 
 
 def _is_mono(file: str) -> bool:
