@@ -1,6 +1,7 @@
 """A stage of a Kaldi recipe: shards launched through run.pl, queue.pl or slurm.pl."""
 
 import dataclasses
+import fnmatch
 import glob
 import re
 import shlex
@@ -18,7 +19,7 @@ from chime_bss.batch.run import Say, prepare
 from chime_bss.corpus.discovery import discover
 from chime_bss.corpus.files import cannot_write, write_text
 from chime_bss.corpus.layouts.tree import CHIME_SET
-from chime_bss.corpus.wording import count
+from chime_bss.corpus.wording import count, some
 from chime_bss.errors import InputError
 from chime_bss.pipeline.warmup import compile_once
 
@@ -69,6 +70,11 @@ def _baseline_sets(job: Job, evaluation: bool) -> list[str]:
     corpus = discover(job.input_path(), job.recipe.pattern, pipes=True)
     found = sorted({utterance.group for utterance in corpus.utterances})
     sets = [name for name in found if CHIME_SET.fullmatch(name)] or found
+    for wanted in job.include:
+        if not fnmatch.filter(sets, wanted):
+            raise InputError(f"--include {wanted!r} matches none of the sets: {some(sets, 24)}.")
+    if job.include:
+        sets = [name for name in sets if any(fnmatch.fnmatch(name, g) for g in job.include)]
     sets = [name for name in sets if evaluation or not name.startswith("et05")]
     if not sets:
         raise InputError(f"--eval-flag false leaves nothing of {job.input_path()}.")

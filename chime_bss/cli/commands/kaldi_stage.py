@@ -36,6 +36,7 @@ class _KaldiCommand(click.Command):
 )
 @click.option("--config", metavar="RECIPE", help="[default: 6ch_best, or 2ch_best for pairs]")
 @options.overrides
+@options.include
 @click.option("--force/--no-force", help="Redo finished utterances.")
 @click.argument("source", metavar="INPUT")
 @click.argument("output")
@@ -46,6 +47,7 @@ def command(
     eval_flag: bool,
     config: str | None,
     overrides: tuple[str, ...],
+    include: tuple[str, ...],
     force: bool,
     source: str,
     output: str,
@@ -62,6 +64,6 @@ def command(
         if bmf is not None:
             overrides += (f"channels=[{', '.join(bmf.replace(',', ' ').split())}]",)
         recipe = load_recipe(config or default_recipe(source), overrides)
-        job = Job(recipe, source, output, force=force)
+        job = Job(recipe, source, output, include, force=force)
         summary = run_stage(job, cmd, nj, eval_flag, lambda line: click.echo(line, err=True))
     conclude(summary)
