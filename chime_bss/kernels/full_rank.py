@@ -1,13 +1,19 @@
-"""The sums of a model with any number of full-rank sources: x has the covariance X̂ = Σ_l λ_l H_l.
+"""A model with any number of full-rank sources: y has the covariance X̂ = Σ_l λ_l H_l.
 
-The arguments are those of `diagonal`, with `spatial` (H, (bins, sources, n, n)) for the gains.
 X̂ is inverted at every point, with frames as the lanes.
 """
 
+from typing import Annotated, NamedTuple, Self
+
 import numpy as np
 
-from chime_bss.kernels.compiler import helper, kernel
+from chime_bss.kernels import algebra
+from chime_bss.kernels import matrices as small
+from chime_bss.kernels.basis import Basis
+from chime_bss.kernels.compiler import inlined, kernel, routine
+from chime_bss.kernels.factors import Factors, block_power, updater
 from chime_bss.kernels.lanes import (
+    BIN_LANES,
     FRAME_LANES,
     Vectors,
     aligned,
@@ -16,24 +22,37 @@ from chime_bss.kernels.lanes import (
     log,
     maximum,
     real,
-    squared,
     total,
     vectors,
     zero_like,
 )
 from chime_bss.kernels.spectrum import add_hermitian
 
-_TILE = "f4[:, :, :, :], c8[:, :, :, ::1], f4[:, :, :], f4[:, :, :, :, ::1]"
 # Keeps the pivots positive in float32 where one nearly rank-1 source drowns the others.
 _LOADING = 2e-6
 
 
-def scratch(sources: int, channels: int) -> np.ndarray:
-    """Room for X̂⁻¹; for X̂⁻¹ x and the pivots; and for two running sums a source."""
-    return aligned(2 + 2 * sources, channels, channels, 2, FRAME_LANES)
+class Spatial(NamedTuple):
+    """The sources' H, with room to use and update them."""
+
+    lanes: Annotated[np.ndarray, "f8[:, :, :, :, :, ::1]"]  # (blocks, sources, n, n, 2, lanes)
+    rounded: Annotated[np.ndarray, "c8[:, :, :, ::1]"]  # the same as (bins, sources, n, n)
+    sums: Annotated[np.ndarray, algebra.LANES]
+    # X̂⁻¹; X̂⁻¹ y and the pivots; and two running sums a source.
+    work: Annotated[np.ndarray, "f4[:, :, :, :, ::1]"]
+
+    @classmethod
+    def of(cls, matrices: np.ndarray) -> Self:
+        _, sources, n, _ = matrices.shape
+        return cls(
+            small.to_lanes(matrices),
+            matrices.astype(np.complex64, order="C"),
+            small.scratch(2 * sources, n, n),
+            aligned(2 + 2 * sources, n, n, 2, FRAME_LANES),
+        )
 
 
-@helper
+@routine
 def _solve(x: Vectors, spatial: np.ndarray, power: Vectors, frame: int, work: np.ndarray) -> None:
     """Put the lower half of -X̂⁻¹ in work[0], X̂⁻¹ x in work[1, 0] and the pivots in work[1, 1]."""
     sources, n, _ = spatial.shape
@@ -71,25 +90,18 @@ def _solve(x: Vectors, spatial: np.ndarray, power: Vectors, frame: int, work: np
         solution[row] = value
 
 
-@kernel(f"{_TILE}, f4[:, :, :], f4[:, :, :]")
-def weigh(
-    planes: np.ndarray,
-    spatial: np.ndarray,
-    power: np.ndarray,
-    work: np.ndarray,
-    numerator: np.ndarray,
-    denominator: np.ndarray,
-) -> None:
-    """The source model's weights, tr(X̂⁻¹ X X̂⁻¹ H_l) and tr(X̂⁻¹ H_l)."""
-    bins, sources, n, _ = spatial.shape
+@inlined
+def _weigh(planes: np.ndarray, spatial: Spatial, top: int, left: int, tile: np.ndarray) -> None:
+    """tr(X̂⁻¹ X X̂⁻¹ H_l) and tr(X̂⁻¹ H_l)."""
+    (_, sources, bins, frames), n, work = tile.shape, planes.shape[1], spatial.work
     negated, solution = complex_vectors(work[0]), complex_vectors(work[1, 0])
-    above, below = vectors(numerator), vectors(denominator)
+    above, below = vectors(tile[1]), vectors(tile[2])
     for i in range(bins):
-        x, variances = complex_vectors(planes[i]), vectors(power[:, i])
-        for frame in range(0, power.shape[2], FRAME_LANES):
-            _solve(x, spatial[i], variances, frame, work)
+        x, variances = complex_vectors(planes[top + i, :, :, left:]), vectors(tile[0, :, i])
+        for frame in range(0, frames, FRAME_LANES):
+            _solve(x, spatial.rounded[top + i], variances, frame, work)
             for source in range(sources):
-                h = spatial[i, source]
+                h = spatial.rounded[top + i, source]
                 fit = trace = zero_like(variances[0, 0])
                 for row in range(n):
                     diagonal = np.float32(0.5) * h[row, row].real
@@ -103,80 +115,74 @@ def weigh(
                 below[source, i, frame] = 2.0 * maximum(trace, 0.0)
 
 
-@kernel(f"{_TILE}, f4[:], c16[:, :, :, ::1], c16[:, :, :, ::1]")
-def add_spatial_sums(
-    planes: np.ndarray,
-    spatial: np.ndarray,
-    power: np.ndarray,
-    work: np.ndarray,
-    valid: np.ndarray,
-    precisions: np.ndarray,
-    scatters: np.ndarray,
+_update_factors = updater(_weigh)
+
+
+@kernel(Factors, Basis, Spatial)
+def update_factors(factors: Factors, basis: Basis, spatial: Spatial) -> None:
+    _update_factors(factors, basis.planes, spatial)
+
+
+@kernel(Factors, Basis, Spatial, "UniTuple(f8, 3)")
+def update_spatial(
+    factors: Factors, basis: Basis, spatial: Spatial, settings: tuple[float, float, float]
 ) -> None:
-    """Add Σ_j λ_l X̂⁻¹ and Σ_j λ_l X̂⁻¹ X X̂⁻¹, each shaped like `spatial`."""
-    bins, sources, n, _ = spatial.shape
+    """Update H from Σ_j λ_l X̂⁻¹ and Σ_j λ_l X̂⁻¹ X X̂⁻¹."""
+    (_, sources, n, _), work, counted = spatial.rounded.shape, spatial.work, vectors(factors.valid)
     negated, solution = complex_vectors(work[0]), complex_vectors(work[1, 0])
-    inverses, outers = complex_vectors(work[2:]), complex_vectors(work[2 + sources :])
-    counted = vectors(valid)
-    for i in range(bins):
-        x, variances = complex_vectors(planes[i]), vectors(power[:, i])
-        for frame in range(0, power.shape[2], FRAME_LANES):
-            _solve(x, spatial[i], variances, frame, work)
-            for row in range(n):
-                for column in range(row + 1):
-                    entry = negated[row, column] * counted[frame]
-                    outer = solution[row] * conjugate(solution[column])
-                    for source in range(sources):
-                        inverses[source, row, column] -= variances[source, frame] * entry
-                        outers[source, row, column] += variances[source, frame] * outer
-        for source in range(sources):
-            for row in range(n):
-                for column in range(row + 1):
-                    at = source, row, column
-                    add_hermitian(precisions[i, source], row, column, total(inverses[at]))
-                    add_hermitian(scatters[i, source], row, column, total(outers[at]))
-                    inverses[at] = outers[at] = 0.0
-
-
-@kernel(f"{_TILE}, f4[:]")
-def cost(
-    planes: np.ndarray, spatial: np.ndarray, power: np.ndarray, work: np.ndarray, valid: np.ndarray
-) -> float:
-    """Σ xᴴ X̂⁻¹ x + log det X̂."""
-    solution, pivots = complex_vectors(work[1, 0]), vectors(work[1, 1])
-    counted, result = vectors(valid), 0.0
-    for i in range(len(spatial)):
-        x, variances = complex_vectors(planes[i]), vectors(power[:, i])
-        terms = zero_like(counted[0])
-        for frame in range(0, power.shape[2], FRAME_LANES):
-            _solve(x, spatial[i], variances, frame, work)
-            for m in range(spatial.shape[2]):
-                terms += counted[frame] * (
-                    real(conjugate(x[m, frame]) * solution[m]) + log(pivots[m, 0])
-                )
-        result += total(terms)
-    return result
-
-
-@kernel(f"{_TILE}, c8[:, :, ::1], f4[:, :, :, :]")
-def filter_images(
-    planes: np.ndarray,
-    spatial: np.ndarray,
-    power: np.ndarray,
-    work: np.ndarray,
-    rows: np.ndarray,
-    images: np.ndarray,
-) -> None:
-    """The Wiener estimates λ_l h_l X̂⁻¹ x, for one row h_l of each H_l, (bins, sources, n)."""
-    bins, sources, n = rows.shape
-    solution = complex_vectors(work[1, 0])
-    for i in range(bins):
-        x, out = complex_vectors(planes[i]), complex_vectors(images[i])
-        variances = vectors(power[:, i])
-        for frame in range(0, power.shape[2], FRAME_LANES):
-            _solve(x, spatial[i], variances, frame, work)
+    running = complex_vectors(work[2:])
+    for block in range(len(basis.matrices)):
+        power, top = block_power(factors, block), block * BIN_LANES
+        spatial.sums[:] = 0
+        for lane in range(power.shape[1]):
+            x, variances = complex_vectors(basis.planes[top + lane]), vectors(power[:, lane])
+            for frame in range(0, power.shape[2], FRAME_LANES):
+                _solve(x, spatial.rounded[top + lane], variances, frame, work)
+                for row in range(n):
+                    for column in range(row + 1):
+                        entry = negated[row, column] * counted[frame]
+                        outer = solution[row] * conjugate(solution[column])
+                        for source in range(sources):
+                            running[source, row, column] -= variances[source, frame] * entry
+                            running[sources + source, row, column] += (
+                                variances[source, frame] * outer
+                            )
+            for which in range(2 * sources):
+                sums = spatial.sums[which, :, :, :, lane]
+                for row in range(n):
+                    for column in range(row + 1):
+                        add_hermitian(sums, row, column, total(running[which, row, column]))
+                        running[which, row, column] = 0.0
+        lanes = spatial.lanes[block]
+        algebra.update_covariances(lanes, spatial.sums, basis.matrices[block], settings, basis.work)
+        for lane in range(power.shape[1]):
             for source in range(sources):
+                small.read_lane(lanes[source], lane, spatial.rounded[top + lane, source])
+
+
+@kernel(Factors, Basis, Spatial, "c8[:, :, ::1], f4[:, :, :, ::1]")
+def evaluate(
+    factors: Factors, basis: Basis, spatial: Spatial, rows: np.ndarray, images: np.ndarray
+) -> float:
+    """The cost Σ yᴴ X̂⁻¹ y + log det X̂.
+
+    For the rows h_l of H_l given, (bins, any, n), `images` gets the Wiener estimates λ_l h_l X̂⁻¹ y.
+    """
+    (_, wanted, n), work = rows.shape, spatial.work
+    solution, pivots = complex_vectors(work[1, 0]), vectors(work[1, 1])
+    counted, out, result = vectors(factors.valid), complex_vectors(images), 0.0
+    for block in range(len(basis.matrices)):
+        power = block_power(factors, block)
+        for lane in range(power.shape[1]):
+            i, terms = block * BIN_LANES + lane, zero_like(counted[0])
+            x, variances = complex_vectors(basis.planes[i]), vectors(power[:, lane])
+            for frame in range(0, power.shape[2], FRAME_LANES):
+                _solve(x, spatial.rounded[i], variances, frame, work)
                 for m in range(n):
-                    out[source, frame] += (
-                        rows[i, source, m] * solution[m] * variances[source, frame]
-                    )
+                    fit = real(conjugate(x[m, frame]) * solution[m])
+                    terms += counted[frame] * (fit + log(pivots[m, 0]))
+                    for source in range(wanted):
+                        part = rows[i, source, m] * solution[m]
+                        out[i, source, frame] += part * variances[source, frame]
+            result += total(terms)
+    return result

@@ -1,11 +1,12 @@
 """Algebra on small complex matrices inside kernels, one matrix a lane.
 
-Every argument is a view of an n × n scratch matrix, and no output may be an input.
+Lanes are bins, and a block is as many bins as there are lanes. A matrix argument is a view of an
+array (n, n, 2, lanes), and no output may be an input.
 """
 
 import numpy as np
 
-from chime_bss.kernels.compiler import helper
+from chime_bss.kernels.compiler import helper, routine
 from chime_bss.kernels.lanes import (
     BIN_LANES,
     Vectors,
@@ -26,37 +27,39 @@ _MAX_SWEEPS = 20
 _SETTLED = 1e-15
 
 
-def scratch(count: int, n: int) -> np.ndarray:
-    return aligned(count, n, n, 2, BIN_LANES, dtype=np.float64)
+def scratch(*shape: int) -> np.ndarray:
+    """Zero matrices, for a `shape` that ends in n, n."""
+    return aligned(*shape, 2, BIN_LANES, dtype=np.float64)
+
+
+def to_lanes(stack: np.ndarray) -> np.ndarray:
+    """From complex (bins, ...) to (blocks, ..., 2, lanes). The last bin fills the spare lanes."""
+    blocks = -(-len(stack) // BIN_LANES)
+    rows = np.minimum(np.arange(blocks * BIN_LANES), len(stack) - 1).reshape(blocks, -1)
+    lanes = scratch(blocks, *stack.shape[1:])
+    by_bin = np.moveaxis(lanes, -1, 1)
+    by_bin[..., 0], by_bin[..., 1] = stack.real[rows], stack.imag[rows]
+    return lanes
+
+
+def from_lanes(lanes: np.ndarray, bins: int) -> np.ndarray:
+    by_bin = np.ascontiguousarray(np.moveaxis(lanes, -1, 1)).view(np.complex128)
+    return by_bin.reshape(-1, *lanes.shape[1:-2])[:bins]
 
 
 @helper
-def gather(stack: np.ndarray, first: int, out: np.ndarray) -> None:
-    """Copy stack[first], stack[first + 1], ... into the lanes; the last repeats past the end."""
-    for lane in range(BIN_LANES):
-        matrix = stack[min(first + lane, len(stack) - 1)]
-        for row in range(len(out)):
-            for column in range(len(out)):
-                out[row, column, 0, lane] = matrix[row, column].real
-                out[row, column, 1, lane] = matrix[row, column].imag
+def read_lane(lanes: np.ndarray, lane: int, matrix: np.ndarray) -> None:
+    """Copy one lane of an array of matrices into a complex matrix."""
+    for row in range(len(matrix)):
+        for column in range(len(matrix)):
+            matrix[row, column] = complex(lanes[row, column, 0, lane], lanes[row, column, 1, lane])
 
 
 @helper
-def scatter(lanes: np.ndarray, first: int, stack: np.ndarray) -> None:
-    for lane in range(min(BIN_LANES, len(stack) - first)):
-        matrix = stack[first + lane]
-        for row in range(len(lanes)):
-            for column in range(len(lanes)):
-                matrix[row, column] = complex(
-                    lanes[row, column, 0, lane], lanes[row, column, 1, lane]
-                )
-
-
-@helper
-def scatter_diagonal(lanes: np.ndarray, first: int, stack: np.ndarray) -> None:
-    for lane in range(min(BIN_LANES, len(stack) - first)):
-        for row in range(len(lanes)):
-            stack[first + lane, row] = lanes[row, row, 0, lane]
+def copy(a: Vectors, out: Vectors, n: int) -> None:
+    for row in range(n):
+        for column in range(n):
+            out[row, column] = a[row, column]
 
 
 @helper
@@ -73,7 +76,7 @@ def adjoint(a: Vectors, out: Vectors, n: int) -> None:
             out[row, column] = conjugate(a[column, row])
 
 
-@helper
+@routine
 def multiply(a: Vectors, b: Vectors, out: Vectors, n: int) -> None:
     for row in range(n):
         for column in range(n):
@@ -83,7 +86,7 @@ def multiply(a: Vectors, b: Vectors, out: Vectors, n: int) -> None:
             out[row, column] = value
 
 
-@helper
+@routine
 def multiply_hermitian(a: Vectors, b: Vectors, out: Vectors, n: int) -> None:
     """a bᴴ, where that is known to be Hermitian."""
     for row in range(n):
@@ -94,7 +97,7 @@ def multiply_hermitian(a: Vectors, b: Vectors, out: Vectors, n: int) -> None:
             out[row, column], out[column, row] = value, conjugate(value)
 
 
-@helper
+@routine
 def cholesky(a: Vectors, lower: Vectors, inverse: Vectors, n: int) -> None:
     """a = lower lowerᴴ, and the inverse of `lower`."""
     for row in range(n):
@@ -115,7 +118,7 @@ def cholesky(a: Vectors, lower: Vectors, inverse: Vectors, n: int) -> None:
             inverse[row, column] = value * real(inverse[row, row])
 
 
-@helper
+@routine
 def diagonalise(a: Vectors, basis: Vectors, n: int) -> None:
     """Rotate Hermitian `a` to its eigenvalues (Jacobi), and the columns of `basis` with it.
 

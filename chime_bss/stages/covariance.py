@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from chime_bss.kernels.algebra import eigh
+from chime_bss.kernels.algebra import ROUNDING, eigh
 from chime_bss.kernels.spectrum import Spectrum
-from chime_bss.stages.basis import ROUNDING
 
 _TINY = 1e-10
 
@@ -26,16 +25,13 @@ def speech_covariance(
 ) -> np.ndarray:
     """The mean of x xᴴ less the noise's (Eq. 5), over some frames. It is indefinite."""
     noise = 1 - mask[:, frames] + np.float32(_TINY)
-    weights = np.zeros((len(mask), 1, spectrum.planes.shape[-1]), np.float32)
-    weights[:, 0, : spectrum.frames][:, frames] = 1 / noise.shape[1] - noise / noise.sum(
-        axis=1, keepdims=True
-    )
-    return spectrum.covariances(weights)[:, 0]
+    weights = 1 / noise.shape[1] - noise / noise.sum(axis=1, keepdims=True)
+    return spectrum.covariances(weights[:, None], frames)[:, 0]
 
 
 def steering_vector(covariance: np.ndarray) -> np.ndarray:
     """The principal eigenvector, (bins, n), of norm 1 and with its strongest element real."""
-    vector = eigh(covariance)[1][..., -1]
+    vector = eigh(covariance)[1][..., 0]
     strongest = np.take_along_axis(vector, abs(vector).argmax(axis=-1)[..., None], -1)
     return vector * abs(strongest) / strongest
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from chime_bss.kernels.algebra import diagonalise_sorted
+from chime_bss.kernels.algebra import diagonalise
 from chime_bss.kernels.spectrum import Spectrum
 from chime_bss.stages.covariance import class_covariances, trace
 from chime_bss.stages.scene import Scene, Separation
@@ -36,7 +36,7 @@ def rank1_wiener(speech: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 def _principal(speech: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, ...]:
     """The top generalised eigenvector wᴴ, the steering vector Φn w, and the eigenvalue."""
-    forward, backward, values = diagonalise_sorted(speech, noise)
+    forward, backward, values = diagonalise(speech, noise)
     return forward[:, 0], backward[:, :, 0], values[:, :1]
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from chime_bss.kernels.algebra import eigh, multiply
+from chime_bss.kernels.algebra import eigh
 from chime_bss.kernels.spectrum import Spectrum
 from chime_bss.stages.covariance import loaded, outer, speech_covariance, steering_vector
 from chime_bss.stages.scene import Scene, Start
@@ -24,7 +24,7 @@ def full_rank(scene: Scene, spectrum: Spectrum) -> Start:
     values, vectors = eigh(speech_covariance(spectrum, scene.mask))
     floor = _EIGENVALUE_FLOOR * abs(values).max(axis=1, keepdims=True) + 1e-30
     scaled = vectors * np.maximum(values, floor)[:, None]
-    return Start(covariance=multiply(scaled, vectors.conj().swapaxes(1, 2)))
+    return Start(covariance=scaled @ vectors.conj().swapaxes(1, 2))
 
 
 def rank1(scene: Scene, spectrum: Spectrum) -> Start:

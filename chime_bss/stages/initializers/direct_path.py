@@ -7,9 +7,8 @@ same delays in every band, and those can be measured lower down, where the masks
 import numpy as np
 from scipy import fft
 
-from chime_bss.kernels.algebra import diagonalise_sorted
+from chime_bss.kernels.algebra import ROUNDING, diagonalise
 from chime_bss.kernels.spectrum import Spectrum
-from chime_bss.stages.basis import ROUNDING
 from chime_bss.stages.covariance import class_covariances, loaded, mean_covariance, outer
 from chime_bss.stages.scene import Scene, Start
 
@@ -21,7 +20,7 @@ def direct_path(scene: Scene, spectrum: Spectrum, crossover: float) -> Start:
     """Above `crossover` hertz the direct sound; below it, what the masks find in that direction."""
     frequencies = scene.frequencies
     speech, noise = class_covariances(spectrum, scene.mask).swapaxes(0, 1)
-    forward, backward, snr = diagonalise_sorted(speech, noise)
+    forward, backward, snr = diagonalise(speech, noise)
     trust = 1 - snr[:, 1] / snr[:, 0]
     direct = _fit_delays(backward[:, :, 0], trust, frequencies)
     # Φs Φn⁻¹ d, one step of the power method: with reflections, but no other source.

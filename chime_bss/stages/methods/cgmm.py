@@ -8,6 +8,6 @@ from chime_bss.stages.scene import Scene, Separation
 
 def separate(scene: Scene) -> Separation:
     spectrum = scene.spectrum
-    masks = spectrum.pad(np.stack([scene.mask, 1 - scene.mask], axis=1))
-    images = Spectrum(spectrum.planes[:, [scene.reference]] * masks[:, :, None], spectrum.frames)
-    return Separation(images, 0, speech=0, mask=scene.mask)
+    planes = spectrum.planes.take([scene.reference] * 2, axis=1)
+    planes[..., : spectrum.frames] *= np.stack([scene.mask, 1 - scene.mask], axis=1)[:, :, None]
+    return Separation(Spectrum(planes, spectrum.frames), 0, speech=0, mask=scene.mask)

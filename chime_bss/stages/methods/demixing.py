@@ -7,7 +7,7 @@ import numpy as np
 
 from chime_bss.errors import InputError
 from chime_bss.kernels.algebra import eigh
-from chime_bss.stages.basis import Basis
+from chime_bss.kernels.basis import Basis
 from chime_bss.stages.clustering import cluster
 from chime_bss.stages.covariance import mean_covariance
 from chime_bss.stages.methods.iteration import Model, fit
@@ -32,14 +32,13 @@ def demix(
             f"channels ({channels}); lower method.sources, or use mnmf or fastmnmf2"
         )
     if sources < channels and reduction == "pca":
-        components = eigh(mean_covariance(spectrum))[1][..., : -sources - 1 : -1]
+        components = eigh(mean_covariance(spectrum))[1][..., :sources]
         spectrum = spectrum.project(components.conj().swapaxes(1, 2))
         microphone = components[:, scene.reference]
 
     start = scene.find_start(scene, spectrum)
     assert start.mixing is not None
-    basis = Basis(spectrum, level_bins=level_bins)
-    basis.change(np.linalg.inv(start.mixing), start.mixing)
+    basis = Basis.of(spectrum, (np.linalg.inv(start.mixing), start.mixing), level_bins=level_bins)
     done = fit(make_model(basis), scene, iterations, tolerance)
 
     outputs = spectrum.shape[1]

@@ -1,10 +1,11 @@
-"""Independent vector analysis with a spherical Laplace prior, by auxiliary functions (Ono, 2011)."""
+"""Independent vector analysis with a spherical Laplace prior (Ono, 2011)."""
 
 from typing import Any
 
 import numpy as np
 
-from chime_bss.stages.basis import Basis
+from chime_bss.kernels import spherical
+from chime_bss.kernels.basis import Basis
 from chime_bss.stages.methods.demixing import demix
 from chime_bss.stages.scene import Scene, Separation
 
@@ -19,14 +20,12 @@ def separate(scene: Scene, **settings: Any) -> Separation:
 class Iva:
     def __init__(self, basis: Basis) -> None:
         self.basis = basis
+        self._power = np.einsum("icpj,icpj->cj", basis.planes, basis.planes, order="C")
 
     def step(self) -> None:
-        outputs, norms = self.basis.outputs, self._norms()
-        weights = 1 / (outputs.frames * np.maximum(norms, _NORM_FLOOR * norms.max()))
-        self.basis.project_iteratively(outputs.covariances(weights[None]))
+        norms = np.sqrt(self._power)
+        weights = 1 / (self.basis.frames * np.maximum(norms, _NORM_FLOOR * norms.max()))
+        spherical.update_demixing(self.basis, weights, self._power)
 
     def cost(self) -> float:
-        return 2 * float(self._norms().sum(dtype=float)) + self.basis.cost()
-
-    def _norms(self) -> np.ndarray:
-        return np.sqrt(self.basis.outputs.frame_power())
+        return 2 * float(np.sqrt(self._power).sum(dtype=float)) + self.basis.cost()
