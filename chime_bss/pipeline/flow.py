@@ -48,8 +48,9 @@ class Flow:
         if recipe.wpe:
             spectrum = dereverberate(spectrum, **recipe.wpe.model_dump())
         rng = np.random.default_rng(recipe.seed)
+        apart = Flow(recipe, stft, report)  # a cycle through self.scenes would keep the spectra
         scene = Scene(
-            spectrum, stft.frequencies, stft.rate / stft.hop, rng, self._mask, self._start
+            spectrum, stft.frequencies, stft.rate / stft.hop, rng, apart._mask, apart._start
         )
         scene.watch = self.watch or scene.watch
         # A second talker keeps the first one's reference.
