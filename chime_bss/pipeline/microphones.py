@@ -56,6 +56,6 @@ def choose(audio: np.ndarray, rate: int, numbers: list[int], recipe: Recipe) -> 
 
 
 def _nearest(numbers: list[int], recipe: Recipe) -> int:
-    """The reference or, failing that, the microphone whose number is closest: likely a neighbour."""
+    """The reference or, failing that, the microphone with the closest number."""
     target = 0 if recipe.reference == "auto" else recipe.reference
     return min(numbers, key=lambda number: (abs(number - target), number))

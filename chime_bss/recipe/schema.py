@@ -20,19 +20,19 @@ class Section(BaseModel):
 class Stft(Section):
     """In samples at 16 kHz; at other rates both keep their length in seconds."""
 
-    size: int = Field(1024, ge=64, le=limits.MAX_WINDOW)
-    hop: int = Field(256, ge=16)
+    size: int = Field(default=1024, ge=64, le=limits.MAX_WINDOW)
+    hop: int = Field(default=256, ge=16)
 
 
 class Blocks(Section):
-    seconds: float = Field(30, ge=4, le=limits.MAX_BLOCK_SECONDS)
-    overlap: float = Field(1, gt=0)
+    seconds: float = Field(default=30, ge=4, le=limits.MAX_BLOCK_SECONDS)
+    overlap: float = Field(default=1, gt=0)
 
 
 class Wpe(Section):
-    taps: int = Field(5, ge=1, le=64)
-    delay: int = Field(3, ge=1, le=64)
-    iterations: int = Field(3, ge=1, le=100)
+    taps: int = Field(default=5, ge=1, le=64)
+    delay: int = Field(default=3, ge=1, le=64)
+    iterations: int = Field(default=3, ge=1, le=100)
 
 
 class Masks(Section):
@@ -53,13 +53,13 @@ class Rank1(Section):
 
 class Division(Section):
     name: Literal["division"]
-    divisions: int = Field(6, ge=1, le=100)
-    gamma: float = Field(0.75, ge=0, lt=1)
+    divisions: int = Field(default=6, ge=1, le=100)
+    gamma: float = Field(default=0.75, ge=0, lt=1)
 
 
 class DirectPath(Section):
     name: Literal["direct_path"]
-    crossover: float = Field(1000, ge=1, le=limits.MAX_RATE)
+    crossover: float = Field(default=1000, ge=1, le=limits.MAX_RATE)
 
 
 class Steering(Section):
@@ -68,8 +68,8 @@ class Steering(Section):
 
 class Inflated(Section):
     name: Literal["inflated"]
-    extra: int = Field(2, ge=1, lt=limits.MAX_SOURCES - 1)
-    noise: float = Field(0.1, gt=0, le=10)
+    extra: int = Field(default=2, ge=1, lt=limits.MAX_SOURCES - 1)
+    noise: float = Field(default=0.1, gt=0, le=10)
 
 
 class Noisy(Section):
@@ -85,13 +85,13 @@ class Cgmm(Section):
 
 
 class Relaxation(Section):
-    alpha: float = Field(0.95, ge=0, lt=1)
+    alpha: float = Field(default=0.95, ge=0, lt=1)
     mu: Fraction = 0.1
 
 
 class Iterative(Section):
     iterations: Iterations = 100
-    tolerance: float = Field(0, ge=0, lt=1)
+    tolerance: float = Field(default=0, ge=0, lt=1)
 
 
 class Mnmf(Iterative):
@@ -108,7 +108,7 @@ class FastMnmf2(Iterative):
 
 
 class Clustering(Section):
-    max_lag: int = Field(2, ge=0, le=100)
+    max_lag: int = Field(default=2, ge=0, le=100)
     normalise: bool = True
     pick: Literal["blind", 1, 2] = "blind"
 
@@ -148,12 +148,12 @@ class Recipe(Section):
     channels: tuple[Channel, ...] | Literal["all"] = "all"
     reference: Channel | Literal["auto"] = 1
     channel_check: bool = True
-    rate: int | None = Field(None, ge=limits.MIN_RATE, le=limits.MAX_RATE)
+    rate: int | None = Field(default=None, ge=limits.MIN_RATE, le=limits.MAX_RATE)
     blocks: Blocks = Blocks()
     stft: Stft = Stft()
     wpe: Wpe | None = None
     masks: Masks = Masks()
-    initializer: Initializer = Field(Identity(), discriminator="name")
-    method: Method = Field(Mnmf(), discriminator="name")
+    initializer: Initializer = Field(default=Identity(), discriminator="name")
+    method: Method = Field(default=Mnmf(), discriminator="name")
     filter: Filter = Filter()
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)

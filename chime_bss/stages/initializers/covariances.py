@@ -37,7 +37,7 @@ def division(scene: Scene, spectrum: Spectrum, divisions: int, gamma: float) -> 
         steering_vector(speech_covariance(spectrum, scene.mask, region))
         for region in regions(spectrum.frames, divisions, gamma)
     ]
-    return Start(covariance=loaded(sum(map(outer, vectors)) / np.float64(divisions), _LOADING))
+    return Start(covariance=loaded(outer(np.array(vectors)).mean(axis=0), _LOADING))
 
 
 def regions(frames: int, divisions: int, gamma: float) -> list[slice]:
