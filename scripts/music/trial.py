@@ -1,9 +1,10 @@
 """One separation of the music by one system, scored and timed."""
 
 import contextlib
+import itertools
 import time
 from importlib import metadata
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,8 @@ PEERS = {
     "ssspy_ilrma": "music_ilrma",
     "ssspy_ilrma_shared": "music_ilrma_shared",
 }
-# How often pyroomacoustics shows its output.
-_CALLBACK_ITERATIONS = 10
+# Iterations between a peer's kept outputs. pyroomacoustics offers no other interval.
+_KEEP_EVERY = 10
 
 
 class Trial(NamedTuple):
@@ -62,21 +63,35 @@ def _ours(recipe: chime_bss.Recipe, mixture: np.ndarray) -> tuple[np.ndarray, in
 
 
 def _ssspy(recipe: chime_bss.Recipe, mixture: np.ndarray) -> tuple[np.ndarray, int]:
-    method, stft = recipe.method.model_dump(), peers.transform(recipe.stft.size, recipe.stft.hop)
-    peer = peers.ssspy(
-        "ilrma", "GaussILRMA", n_basis=method["bases"], partitioning=method["shared"]
-    )
-    spectra = peer.run(stft.stft(mixture), method["iterations"], recipe.seed)
-    return stft.istft(spectra, k1=mixture.shape[1]), method["iterations"]
+    project_back = import_extra("ssspy.algorithm", "benchmark").projection_back
+    method, calls = recipe.method.model_dump(), itertools.count()
+    outputs: list[np.ndarray] = []
+
+    def keep(model: Any) -> None:
+        if next(calls) % _KEEP_EVERY == 0:
+            demixing = project_back(model.demix_filter, reference_id=0)
+            outputs.append(model.separate(model.input, demixing))
+
+    settings = {"n_basis": method["bases"], "partitioning": method["shared"], "callbacks": keep}
+    return _last_good(peers.ssspy("ilrma", "GaussILRMA", **settings), outputs, recipe, mixture)
 
 
 def _pyroomacoustics(recipe: chime_bss.Recipe, mixture: np.ndarray) -> tuple[np.ndarray, int]:
-    """With many bases it meets a singular matrix, and is then scored on its last good output."""
-    method, stft = recipe.method.model_dump(), peers.transform(recipe.stft.size, recipe.stft.hop)
+    bases = recipe.method.model_dump()["bases"]
     outputs: list[np.ndarray] = []
-    peer = peers.pyroomacoustics("ilrma", n_components=method["bases"], callback=outputs.append)
+    peer = peers.pyroomacoustics(
+        "ilrma", n_components=bases, callback=lambda output: outputs.append(output.T)
+    )
+    return _last_good(peer, outputs, recipe, mixture)
+
+
+def _last_good(
+    peer: peers.Peer, outputs: list[np.ndarray], recipe: chime_bss.Recipe, mixture: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """Run a peer that adds to `outputs` as it goes. With many bases it meets a singular matrix."""
+    stft = peers.transform(recipe.stft.size, recipe.stft.hop)
+    planned = recipe.method.model_dump()["iterations"]
     with contextlib.suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-        outputs.append(peer.run(stft.stft(mixture), method["iterations"], recipe.seed).T)
+        outputs.append(peer.run(stft.stft(mixture), planned, recipe.seed))
     last = max(index for index, output in enumerate(outputs) if np.isfinite(output).all())
-    iterations = min(last * _CALLBACK_ITERATIONS, method["iterations"])
-    return stft.istft(outputs[last].T, k1=mixture.shape[1]), iterations
+    return stft.istft(outputs[last], k1=mixture.shape[1]), min(last * _KEEP_EVERY, planned)

@@ -1,5 +1,8 @@
+import itertools
+
 import numpy as np
 from matplotlib.image import imread
+from ssspy.bss.ilrma import GaussILRMA
 
 from scripts.music import band, results
 from scripts.music.__main__ import main
@@ -38,6 +41,25 @@ def test_a_peer_that_breaks_down_is_scored_on_its_last_good_output(tmp_path, mon
     arguments = [tmp_path, "--system", "pyroomacoustics_ilrma", "--seconds", 2, "--seeds", 1]
     [row] = rows(run(*arguments, command=main).stdout)
     assert (row["Iterations"], float(row["SDR improvement dB"])) == ("10", 0)
+
+
+def test_ssspy_breaking_down_scores_as_if_it_had_been_stopped_before(tmp_path, monkeypatch):
+    def scores(iterations):
+        arguments = ["--system", "ssspy_ilrma", "--seconds", 2, "--seeds", 1]
+        arguments += ["--set", "method.bases=2", "--set", f"method.iterations={iterations}"]
+        [row] = rows(run(tmp_path, *arguments, command=main).stdout)
+        return row["Iterations"], row["SDR improvement dB"]
+
+    stopped = scores(10)
+    update, calls = GaussILRMA.update_once, itertools.count()
+
+    def fail_late(model):
+        if next(calls) == 13:
+            raise np.linalg.LinAlgError
+        update(model)
+
+    monkeypatch.setattr(GaussILRMA, "update_once", fail_late)
+    assert scores(200) == stopped
 
 
 def test_the_table_sums_up_the_last_checkpoint():
