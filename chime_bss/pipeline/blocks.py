@@ -65,4 +65,5 @@ def merge_reports(reports: Iterable[Report]) -> Report:
         iterations=max(report.iterations for report in reports),
         speech=list(mode(tuple(report.speech) for report in reports)),
         warnings=list(dict.fromkeys(warning for report in reports for warning in report.warnings)),
+        talkers=max(report.talkers for report in reports),
     )

@@ -7,9 +7,11 @@ import numpy as np
 from chime_bss.pipeline import microphones
 from chime_bss.pipeline.flow import Flow, Watch
 from chime_bss.pipeline.results import Enhanced, Separated, Trace
+from chime_bss.pipeline.talkers import enhance_by_talker
 from chime_bss.recipe.schema import DelaySum, Demixing, Noisy, Recipe
 from chime_bss.stages.conditioning import Conditioned, resample
 from chime_bss.stages.delay_sum import delay_and_sum
+from chime_bss.stages.safeguard import Removed
 from chime_bss.stages.stft import Stft
 
 _MIN_SECONDS = 0.4
@@ -33,7 +35,7 @@ class Recording:
         else:
             if isinstance(method, Demixing) and self._report.dropped:
                 self._fit_sources_to_channels(method)
-            speech = self._flow.enhance(conditioned.audio)
+            speech = self._enhance_talkers(conditioned.audio)
         return Enhanced(conditioned.restore(speech[None])[0], self._rate, self._report)
 
     def separate(self, watch: Watch) -> Separated:
@@ -65,6 +67,29 @@ class Recording:
     def _reference(self) -> np.ndarray:
         return self._audio[self._microphones.reference]
 
+    def _enhance_talkers(self, audio: np.ndarray) -> np.ndarray:
+        recipe, report = self._flow.recipe, self._report
+        if recipe.turns:
+            speech, report.talkers = enhance_by_talker(audio, self._rate, self._enhance_talker)
+        else:
+            speech = self._flow.enhance(audio)
+        if report.talkers == 1 and not recipe.safeguard:
+            return speech
+        # Where talkers take turns, a turn may have been missed or given to the wrong one.
+        removed = Removed(audio[self._microphones.reference], speech, self._stft)
+        return removed.give_back() if report.talkers > 1 or removed.has_speech() else speech
+
+    def _enhance_talker(self, audio: np.ndarray) -> np.ndarray:
+        if self._too_short(audio):
+            return audio[self._microphones.reference]
+        return self._flow.enhance(audio)
+
+    def _too_short(self, audio: np.ndarray) -> bool:
+        channels, samples = audio.shape
+        return samples < max(
+            _MIN_SECONDS * self._rate, _MIN_FRAMES_PER_CHANNEL * channels * self._stft.hop
+        )
+
     def _condition(self) -> Conditioned | None:
         """None, with a warning, where there is nothing to estimate from."""
         channels = len(self._audio)
@@ -74,9 +99,7 @@ class Recording:
         samples = conditioned.audio.shape[1]
         if samples == 0 and self._audio.shape[1] > 1:
             problem = "silent"
-        elif samples < max(
-            _MIN_SECONDS * self._rate, _MIN_FRAMES_PER_CHANNEL * channels * self._stft.hop
-        ):
+        elif self._too_short(conditioned.audio):
             problem = "too short to estimate from"
         elif channels == 1:
             problem = "one usable channel"

@@ -19,6 +19,7 @@ class Report:
     iterations: int = 0
     speech: list[int] = field(default_factory=list)  # the sources that were taken as the speech
     warnings: list[str] = field(default_factory=list)
+    talkers: int = 1  # who took turns; of a long recording, the most in one block
 
 
 @dataclass

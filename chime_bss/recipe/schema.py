@@ -148,6 +148,8 @@ class Recipe(Section):
     channels: tuple[Channel, ...] | Literal["all"] = "all"
     reference: Channel | Literal["auto"] = 1
     channel_check: bool = True
+    turns: bool = True
+    safeguard: bool = False
     rate: int | None = Field(default=None, ge=limits.MIN_RATE, le=limits.MAX_RATE)
     blocks: Blocks = Blocks()
     stft: Stft = Stft()
