@@ -52,4 +52,4 @@ def _smooth(values: np.ndarray, count: int) -> np.ndarray:
     """The mean over `count` neighbours along the last axis; the ends repeat."""
     edges = [(0, 0)] * (values.ndim - 1) + [(count // 2, (count - 1) // 2)]
     padded = np.pad(values, edges, mode="edge")
-    return sum(padded[..., step : step + values.shape[-1]] for step in range(count)) / count
+    return np.mean([padded[..., step : step + values.shape[-1]] for step in range(count)], axis=0)
