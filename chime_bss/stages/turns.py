@@ -1,7 +1,7 @@
 """Find where talkers take turns, from where their sound comes from."""
 
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ _SEED_CELLS = (4, 8)
 _SWITCH_CELLS = 2  # a change of talker must be worth the evidence of this many typical cells
 _LONG_TURN_CELLS = 16  # a longer turn is no surer
 _SURE_REST_CELLS = 24
+_MOST_STILL_HEARD = 0.6
 # The score that a second talker needs, by the number of cells: short audio is mostly one utterance.
 _BAR_CELLS, _BAR_SCORES = (100, 160), (21.7, 20.3)
 
@@ -93,7 +94,10 @@ def _grow(directions: Directions, group: np.ndarray) -> np.ndarray | None:
 
 def _decode(evidence: np.ndarray, cost: float) -> np.ndarray:
     """Viterbi's path through two states, with `evidence` for True and a `cost` for each change."""
-    leads = list(accumulate(evidence.tolist(), lambda lead, new: min(max(lead, -cost), cost) + new))
+    lead, leads = 0.0, []
+    for value in evidence.tolist():
+        lead = value + (cost if lead > cost else -cost if lead < -cost else lead)
+        leads.append(lead)
     path = [leads.pop() > 0]
     for lead in reversed(leads):
         path.append(lead > 0 if abs(lead) > cost else path[-1])
@@ -105,15 +109,17 @@ def _score(directions: Directions, group: np.ndarray) -> float:
 
     The weights are rounded from a logistic fit to simulated rooms with one talker and with more.
     """
+    # A talker who has only swayed, or who speaks on through a noise, is still heard.
+    main = directions.affinity(~group)
+    still_heard = max(main[group].mean(), 0) / max(main[~group].mean(), 1e-9)
+    if still_heard > _MOST_STILL_HEARD:
+        return -np.inf
     novelty = np.zeros(len(group))
     novelty[group] = directions.novelty(group)
     start, stop = max(_runs(group), key=lambda run: np.sqrt(novelty[slice(*run)]).sum())
     evidence = np.log1p(np.sort(novelty[start:stop])[-_LONG_TURN_CELLS:]).sum() + 0.1
     # Sharp directions and much sound give some novelty even where there is one talker.
     expected = (directions.focus(~group) * directions.activity[group].mean()) ** 0.75
-    # A talker who has only swayed, or who speaks on through a noise, is still heard.
-    main = directions.affinity(~group)
-    still_heard = max(main[group].mean(), 0) / max(main[~group].mean(), 1e-9)
     # Against a short rest, anything is new.
     trust = min((~group).sum() / _SURE_REST_CELLS, 1) ** 1.5
     # What an end of the audio cuts off has had less time to show itself.
