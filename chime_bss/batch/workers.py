@@ -1,6 +1,7 @@
 """Enhancing blocks in worker processes. Workers only read; their parent writes."""
 
 import contextlib
+import gc
 import itertools
 import os
 import signal
@@ -68,6 +69,16 @@ def enhance_one(block: Block) -> Outcome:
     return Result(enhanced, checksum, time.perf_counter() - started)
 
 
+def _enhance_in_own_worker(block: Block) -> Outcome:
+    outcome = enhance_one(block)
+    gc.collect()  # the collector counts objects, and does not see that a few hold large arrays
+    if not gc.isenabled():
+        # numba is loaded now. Frozen, its objects slow neither collections nor the worker's exit.
+        gc.freeze()
+        gc.enable()
+    return outcome
+
+
 @contextlib.contextmanager
 def start_pool(jobs: int, scheduler: str | None) -> Iterator[Pool]:
     """A function from blocks to their outcomes, in order."""
@@ -80,13 +91,15 @@ def start_pool(jobs: int, scheduler: str | None) -> Iterator[Pool]:
             stack.enter_context(joblib.parallel_config("dask", client=client, n_jobs=-1))
             options["timeout"] = _DASK_PATIENCE_SECONDS
         else:
-            bond = {"initializer": _follow_parent, "initargs": (os.getpid(),)}
+            bond = {"initializer": _start_worker, "initargs": (os.getpid(),)}
             stack.enter_context(
                 joblib.parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1, **bond)
             )
 
+        task = enhance_one if scheduler or jobs == 1 else _enhance_in_own_worker
+
         def run(blocks: Iterable[Block]) -> Generator[Outcome]:
-            tasks = map(joblib.delayed(enhance_one), blocks)
+            tasks = map(joblib.delayed(task), blocks)
             try:
                 while some := list(
                     itertools.islice(tasks, BLOCKS_AHEAD * max(1, joblib.effective_n_jobs(None)))
@@ -112,7 +125,7 @@ def _connect(scheduler: str) -> Any:
         raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from error
 
 
-def _follow_parent(parent: int) -> None:
+def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
 
     def watch() -> None:
@@ -122,3 +135,4 @@ def _follow_parent(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    gc.disable()  # until the first block is done: imports make many objects and little garbage

@@ -1,5 +1,7 @@
 """The `chime-bss` command: it gathers the subcommands and turns expected errors into messages."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 from typing import Any
@@ -26,6 +28,7 @@ class _Group(click.Group):
 @click.version_option(package_name="chime-bss")
 def main() -> None:
     """Clean multi-microphone speech before recognition. Start with `chime-bss demo`."""
+    atexit.register(gc.freeze)  # else the interpreter ends by searching numba for garbage
 
 
 for _module in pkgutil.iter_modules(commands.__path__):

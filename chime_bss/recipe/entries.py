@@ -86,8 +86,8 @@ def read_override(override: str, path: Path) -> tuple[list[str], Entry]:
 
 def _parse(text: str, source: str, override: bool) -> Entry:
     try:
-        # YAML forbids tabs, and editors insert them.
-        node = yaml.compose(text.expandtabs(), yaml.BaseLoader)
+        # YAML takes neither for a blank, but editors insert tabs and web pages no-break spaces.
+        node = yaml.compose(text.expandtabs().replace("\u00a0", " "), yaml.BaseLoader)
     except (yaml.YAMLError, ValueError, OverflowError, RecursionError) as error:
         problem, line = str(error).splitlines()[0], None
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark and not override:
@@ -95,7 +95,7 @@ def _parse(text: str, source: str, override: bool) -> Entry:
             start = f" from line {_line(error.context_mark)}" if error.context_mark else ""
             problem = f"{error.context}{start}, " * bool(error.context) + str(error.problem)
         raise Entry(_scalar(text), source, line=line).error(
-            f"this is not valid YAML ({problem}). Check the indentation and the brackets, "
+            f"this is not valid YAML ({problem}). Indent with spaces, check the brackets, "
             "and put single quotes around text that holds {, [, : or \\."
         ) from error
     return Entry(node or _scalar(""), source, override)

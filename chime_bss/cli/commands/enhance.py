@@ -1,5 +1,6 @@
 """`chime-bss enhance`."""
 
+import os
 import re
 
 import click
@@ -50,6 +51,8 @@ def command(
     INPUT is a CHiME-style tree, a folder of multichannel files, a Kaldi data directory or a
     wav.scp. INPUT and OUTPUT default to the recipe's. A rerun does only what is left.
     """
+    # Before NumPy loads. OpenBLAS would start a thread for each core, in every job of a node.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with until_signal("Run it again, without --force, for the rest.") as check_signals:
         from chime_bss.recipe.loading import load_recipe
 
