@@ -1,0 +1,1 @@
+"""The benchmark: chime-bss beside its peers, on the same input and one thread."""
