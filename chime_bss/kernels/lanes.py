@@ -31,7 +31,9 @@ from chime_bss.kernels.cache import CPU_FEATURES
 _BYTES = 2 * (64 if CPU_FEATURES.get("avx512f") else 32 if CPU_FEATURES.get("avx") else 16)
 FRAME_LANES = _BYTES // 4
 BIN_LANES = _BYTES // 8
-_FUSE = ("contract", "reassoc", "nsz")
+# Lets products fuse with sums. With "nsz" too, LLVM would reorder a routine's sums anew for each
+# kernel that links it, and the output's bytes would depend on which copy was loaded first.
+_FUSE = ("contract", "reassoc")
 # Lets a float32 division be an estimate and a Newton step: as exact, and three times as fast.
 _ESTIMATE = ("arcp", "ninf")
 
