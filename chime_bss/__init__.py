@@ -3,7 +3,13 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from chime_bss.errors import ChimeBssError, InputError, MissingExtraError, RecipeError
+from chime_bss.errors import (
+    BreakdownError,
+    ChimeBssError,
+    InputError,
+    MissingExtraError,
+    RecipeError,
+)
 
 if TYPE_CHECKING:
     from chime_bss.pipeline.api import enhance, separate
@@ -12,6 +18,7 @@ if TYPE_CHECKING:
     from chime_bss.recipe.schema import Recipe
 
 __all__ = [
+    "BreakdownError",
     "ChimeBssError",
     "Enhanced",
     "InputError",

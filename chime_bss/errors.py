@@ -16,6 +16,10 @@ class InputError(ChimeBssError, ValueError):
     """Audio, a table or a folder is not what it has to be."""
 
 
+class BreakdownError(ChimeBssError, ArithmeticError):
+    """A method gave no sane result for some audio, even with more regularisation."""
+
+
 class MissingExtraError(ChimeBssError, ImportError):
     """An optional dependency is not installed."""
 

@@ -17,7 +17,7 @@ import joblib
 
 from chime_bss.batch.fingerprints import block_checksum
 from chime_bss.corpus.recording import Recording
-from chime_bss.errors import InputError, MissingExtraError, import_extra
+from chime_bss.errors import ChimeBssError, InputError, MissingExtraError, import_extra
 from chime_bss.pipeline.results import ALGORITHM_VERSION, Enhanced
 from chime_bss.recipe.schema import Recipe
 
@@ -62,7 +62,7 @@ def enhance_one(block: Block) -> Outcome:
         )
     except MissingExtraError:
         raise
-    except InputError as error:
+    except ChimeBssError as error:
         return str(error)
     except Exception as error:  # whatever one utterance sets off, the others must finish
         return f"{type(error).__name__}: {error}"

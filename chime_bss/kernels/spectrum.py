@@ -49,6 +49,10 @@ class Spectrum:
         array.real, array.imag = self.planes[..., : self.frames].transpose(2, 0, 1, 3)
         return array
 
+    def channel(self, index: int) -> np.ndarray:
+        """Complex (bins, frames)."""
+        return type(self)(self.planes[:, index : index + 1], self.frames).array()[:, 0]
+
     def project(self, matrices: np.ndarray) -> Self:
         """Multiply each bin by its own matrix, (bins, rows, channels)."""
         bins, channels, _ = self.shape

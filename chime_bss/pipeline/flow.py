@@ -1,6 +1,6 @@
 """One talker's audio through the stages:
 
-STFT -> masks -> initializer -> method -> pick the speech -> filter -> inverse STFT
+STFT -> masks -> initializer -> method -> pick the speech -> filter -> safeguard -> inverse STFT
 """
 
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from chime_bss.recipe.schema import Recipe, Section
 from chime_bss.stages import filters, masks
 from chime_bss.stages.initializers import INITIALIZERS
 from chime_bss.stages.methods import METHODS
+from chime_bss.stages.safeguard import Removed
 from chime_bss.stages.scene import Scene, Separation, Start
 from chime_bss.stages.selection import pick_speech
 from chime_bss.stages.stft import Stft
@@ -37,7 +38,12 @@ class Flow:
         speech = pick_speech(scene, separation)
         self.report.speech = [output + 1 for output in separation.groups[speech]]
         spectrum = filters.extract(scene, separation, speech, **self.recipe.filter.model_dump())
-        return self.stft.inverse(spectrum, audio.shape[1])[0]
+        if self.recipe.safeguard:
+            removed = Removed(scene.spectrum.channel(scene.reference), spectrum)
+            if removed.has_speech():
+                spectrum = removed.give_back(scene.frame_rate)
+                self.report.warn("speech that the method had removed was given back")
+        return self.stft.inverse(spectrum[:, None], audio.shape[1])[0]
 
     def separate(self, audio: np.ndarray) -> np.ndarray:
         return self.stft.inverse(self._separate(audio)[1].sources.array(), audio.shape[1])
@@ -49,9 +55,7 @@ class Flow:
             spectrum = dereverberate(spectrum, **recipe.wpe.model_dump())
         rng = np.random.default_rng(recipe.seed)
         apart = Flow(recipe, stft, report)  # a cycle through self.scenes would keep the spectra
-        scene = Scene(
-            spectrum, stft.frequencies, stft.rate / stft.hop, rng, apart._mask, apart._start
-        )
+        scene = Scene(spectrum, stft.frequencies, stft.frame_rate, rng, apart._mask, apart._start)
         scene.watch = self.watch or scene.watch
         # A second talker keeps the first one's reference.
         if recipe.reference == "auto" and not self.scenes:

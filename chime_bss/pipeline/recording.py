@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from chime_bss.pipeline import microphones
+from chime_bss.pipeline.breakdown import regularised
 from chime_bss.pipeline.flow import Flow, Watch
 from chime_bss.pipeline.results import Enhanced, Separated, Trace
 from chime_bss.pipeline.talkers import enhance_by_talker
@@ -30,19 +31,16 @@ class Recording:
         method = self._flow.recipe.method
         if isinstance(method, Noisy) or (conditioned := self._condition()) is None:
             return Enhanced(self._reference, self._rate, self._report)
-        if isinstance(method, DelaySum):
-            speech = delay_and_sum(conditioned.audio, self._rate, self._microphones.reference)
-        else:
-            if isinstance(method, Demixing) and self._report.dropped:
-                self._fit_sources_to_channels(method)
-            speech = self._enhance_talkers(conditioned.audio)
+        if isinstance(method, Demixing) and (self._report.dropped or self._report.missing):
+            self._fit_sources_to_channels(method)
+        speech = self._regularised(self._enhance, conditioned)
         return Enhanced(conditioned.restore(speech[None])[0], self._rate, self._report)
 
     def separate(self, watch: Watch) -> Separated:
         if (conditioned := self._condition()) is None:
             return Separated(self._reference[None], self._rate, self._report)
         self._flow.watch = watch
-        sources = conditioned.restore(self._flow.separate(conditioned.audio))
+        sources = conditioned.restore(self._regularised(self._flow.separate, conditioned))
         sources += conditioned.offsets[self._microphones.reference] / len(sources)
         return Separated(sources, self._rate, self._report)
 
@@ -67,17 +65,24 @@ class Recording:
     def _reference(self) -> np.ndarray:
         return self._audio[self._microphones.reference]
 
-    def _enhance_talkers(self, audio: np.ndarray) -> np.ndarray:
-        recipe, report = self._flow.recipe, self._report
-        if recipe.turns:
-            speech, report.talkers = enhance_by_talker(audio, self._rate, self._enhance_talker)
-        else:
-            speech = self._flow.enhance(audio)
-        if report.talkers == 1 and not recipe.safeguard:
+    def _regularised(
+        self, work: Callable[[np.ndarray], np.ndarray], conditioned: Conditioned
+    ) -> np.ndarray:
+        return regularised(work, conditioned.audio, self._flow.recipe.seed, self._report.warn)
+
+    def _enhance(self, audio: np.ndarray) -> np.ndarray:
+        recipe, report, stft = self._flow.recipe, self._report, self._stft
+        if isinstance(recipe.method, DelaySum):
+            return delay_and_sum(audio, self._rate, self._microphones.reference)
+        if not recipe.turns:
+            return self._flow.enhance(audio)
+        speech, report.talkers = enhance_by_talker(audio, self._rate, self._enhance_talker)
+        if report.talkers == 1 or not recipe.safeguard:
             return speech
-        # Where talkers take turns, a turn may have been missed or given to the wrong one.
-        removed = Removed(audio[self._microphones.reference], speech, self._stft)
-        return removed.give_back() if report.talkers > 1 or removed.has_speech() else speech
+        # A turn may have been missed or given to the wrong talker.
+        both = stft.forward(np.stack([audio[self._microphones.reference], speech]))
+        whole = Removed(both.channel(0), both.channel(1)).give_back(stft.frame_rate)
+        return stft.inverse(whole[:, None], len(speech))[0]
 
     def _enhance_talker(self, audio: np.ndarray) -> np.ndarray:
         if self._too_short(audio):
@@ -93,9 +98,7 @@ class Recording:
     def _condition(self) -> Conditioned | None:
         """None, with a warning, where there is nothing to estimate from."""
         channels = len(self._audio)
-        conditioned = Conditioned(
-            self._audio, self._rate, np.random.default_rng(self._flow.recipe.seed)
-        )
+        conditioned = Conditioned(self._audio, self._rate)
         samples = conditioned.audio.shape[1]
         if samples == 0 and self._audio.shape[1] > 1:
             problem = "silent"
@@ -105,15 +108,13 @@ class Recording:
             problem = "one usable channel"
         else:
             return conditioned
-        self._report.warnings.append(
-            f"{problem}: channel {self._report.reference} is passed through"
-        )
+        self._report.warn(f"{problem}: channel {self._report.reference} is passed through")
         return None
 
     def _fit_sources_to_channels(self, method: Demixing) -> None:
         """A failed microphone must not lose the utterance."""
         channels = len(self._audio)
         if method.sources != "channels" and method.sources > channels:
-            self._report.warnings.append(f"{channels} sources, as only {channels} channels work")
+            self._report.warn(f"{channels} sources, as only {channels} channels work")
             fewer = method.model_copy(update={"sources": channels})
             self._flow.recipe = self._flow.recipe.model_copy(update={"method": fewer})

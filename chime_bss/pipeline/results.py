@@ -21,6 +21,10 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     talkers: int = 1  # who took turns; of a long recording, the most in one block
 
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
 
 @dataclass
 class Enhanced:

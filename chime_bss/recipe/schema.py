@@ -149,7 +149,7 @@ class Recipe(Section):
     reference: Channel | Literal["auto"] = 1
     channel_check: bool = True
     turns: bool = True
-    safeguard: bool = False
+    safeguard: bool = True
     rate: int | None = Field(default=None, ge=limits.MIN_RATE, le=limits.MAX_RATE)
     blocks: Blocks = Blocks()
     stft: Stft = Stft()

@@ -5,9 +5,6 @@ import math
 import numpy as np
 
 _SILENCE_SECONDS = 0.01
-# 100 dB under the signal. It gives every bin a full-rank covariance: in an empty band, and
-# where a source is free of noise.
-_DITHER = 1e-5
 
 
 def resample(audio: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
@@ -19,12 +16,12 @@ def resample(audio: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
 
 
 class Conditioned:
-    """`audio` without its digital silence and offsets, at power 1, and dithered.
+    """`audio` without its digital silence and offsets, at power 1.
 
     Left in, digital silence would be taken for the noise.
     """
 
-    def __init__(self, audio: np.ndarray, rate: int, rng: np.random.Generator) -> None:
+    def __init__(self, audio: np.ndarray, rate: int) -> None:
         channels, self._samples = audio.shape
         step = math.ceil(_SILENCE_SECONDS * rate)
         moving = np.append((audio[:, 1:] != audio[:, :-1]).any(axis=0), False)
@@ -36,8 +33,7 @@ class Conditioned:
             self.offsets = audio.mean(axis=1)
             audio = audio - self.offsets[:, None]
             self._level = math.sqrt(np.einsum("cs,cs->", audio, audio, dtype=float) / audio.size)
-            dither = (rng.random(audio.shape, np.float32) - 0.5) * (_DITHER * math.sqrt(12))
-            self.audio = audio / np.float32(self._level) + dither
+            self.audio = audio / np.float32(self._level)
 
     def restore(self, audio: np.ndarray) -> np.ndarray:
         """Results (rows, samples) at the input's level, with its silences put back."""

@@ -54,14 +54,16 @@ def best_reference(spectrum: Spectrum, mask: np.ndarray) -> int:
 def extract(
     scene: Scene, separation: Separation, speech: int, name: str, floor: float | None
 ) -> np.ndarray:
-    """The speech, (bins, 1, frames). `wiener` is the method's own estimate.
+    """The speech, (bins, frames). `wiener` is the method's own estimate.
 
     With a `floor`, the gain √max(mask, floor) follows.
     """
-    mask = separation.shares[:, speech] if separation.mask is None else separation.mask
     if name == "wiener":
-        result = separation.sources.array()[:, [speech]]
+        result = separation.sources.channel(speech)
     else:
-        rows = BEAMFORMERS[name](*class_covariances(scene.spectrum, mask).swapaxes(0, 1))
-        result = scene.spectrum.project(rows[:, [scene.reference]]).array()
-    return result if floor is None else result * np.sqrt(np.maximum(mask, floor))[:, None]
+        covariances = class_covariances(scene.spectrum, separation.mask_of(speech))
+        rows = BEAMFORMERS[name](covariances[:, 0], covariances[:, 1])
+        result = scene.spectrum.project(rows[:, [scene.reference]]).channel(0)
+    if floor is None:
+        return result
+    return result * np.sqrt(np.maximum(separation.mask_of(speech), floor))

@@ -46,18 +46,21 @@ class Scene:
 class Separation:
     images: Spectrum  # (bins, outputs, frames): each output as the reference microphone hears it
     iterations: int
-    groups: list[list[int]] = field(
-        default_factory=list
-    )  # the outputs of each source; one each if empty
+    groups: list[list[int]] = field(default_factory=list)  # each source's outputs; one by default
     speech: int | None = None  # the source that is the speech, where the method knows
     mask: np.ndarray | None = None  # that source's own mask, where it has one
 
     def __post_init__(self) -> None:
         self.groups = self.groups or [[output] for output in range(self.images.shape[1])]
 
+    def mask_of(self, source: int) -> np.ndarray:
+        return self.shares[:, source] if self.mask is None else self.mask
+
     @cached_property
     def sources(self) -> Spectrum:
         bins, outputs, _ = self.images.shape
+        if len(self.groups) == outputs:
+            return self.images
         members = np.array([np.isin(range(outputs), group) for group in self.groups])
         return self.images.project(np.broadcast_to(members, (bins, *members.shape)))
 

@@ -31,6 +31,10 @@ class Stft:
         return fft.rfftfreq(self.size, 1 / self.rate)
 
     @property
+    def frame_rate(self) -> float:
+        return self.rate / self.hop
+
+    @property
     def window(self) -> np.ndarray:
         return np.hanning(self.size + 1)[:-1].astype(np.float32)
 

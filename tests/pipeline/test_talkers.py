@@ -62,19 +62,19 @@ def test_no_turn_gets_worse(snr):
 
 def test_without_turns_the_quieter_talker_is_lost():
     scene = conversation(*SELDOM, snr=25)
-    result = enhance(scene.audio, turns=False)
+    result = enhance(scene.audio, turns=False, safeguard=False)
     assert result.report.talkers == 1
     assert gains(scene, result.audio)[1] < -3
 
 
 def test_the_safeguard_alone_gives_a_lost_talker_back():
     scene = conversation(*SELDOM, snr=25)
-    assert gains(scene, enhance(scene.audio, turns=False, safeguard=True).audio).min() > 0
+    assert gains(scene, enhance(scene.audio, turns=False).audio).min() > 0
 
 
 def test_the_safeguard_leaves_alone_what_lost_only_noise():
     audio = conversation((0, 3), snr=0).audio
-    assert np.array_equal(enhance(audio, safeguard=True).audio, enhance(audio).audio)
+    assert np.array_equal(enhance(audio, safeguard=False).audio, enhance(audio).audio)
 
 
 def test_a_turn_across_a_seam_is_kept():
