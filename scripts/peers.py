@@ -34,7 +34,8 @@ def ssspy(module: str, name: str, **settings: Any) -> Peer:
     def run(spectra: np.ndarray, iterations: int, seed: int) -> np.ndarray:
         method = getattr(import_extra(f"ssspy.bss.{module}", "benchmark"), name)
         # Ours is not asked for its cost either.
-        model = method(record_loss=False, rng=np.random.default_rng(seed), **settings)
+        seeded = {"rng": np.random.default_rng(seed)} if module != "iva" else {}
+        model = method(record_loss=False, **seeded, **settings)
         return model(np.ascontiguousarray(spectra), n_iter=iterations)
 
     return Peer(f"ssspy {name}", run)

@@ -133,7 +133,7 @@ def block_power(f: Factors, block: int) -> np.ndarray:
 
 
 @helper
-def rescaled(factor: float, numerator: float, denominator: float) -> np.float32:
+def rescaled(factor: np.float32, numerator: np.float32, denominator: np.float32) -> np.float32:
     """The multiplicative update."""
     ratio = numerator / max(denominator, np.float32(1e-30))
     return max(factor * np.sqrt(ratio), np.float32(_FACTOR_FLOOR))
