@@ -15,7 +15,8 @@ from chime_bss.stages.delay_sum import delay_and_sum
 from chime_bss.stages.safeguard import Removed
 from chime_bss.stages.stft import Stft
 
-_MIN_SECONDS = 0.4
+# On less, the methods leave speech without a pause worse than it came.
+_MIN_SECONDS = 0.75
 _MIN_FRAMES_PER_CHANNEL = 3
 
 

@@ -38,7 +38,7 @@ def corpus(tmp_path_factory):
     data = write_tables(
         folder / "data",
         wav_scp=[f"r{n} {paths[n % 4]}" for n in range(UTTERANCES)],
-        segments=[f"u{n} r{n} {n / 400} {n / 400 + 0.5}" for n in range(UTTERANCES)],
+        segments=[f"u{n} r{n} {n / 400} {n / 400 + 0.8}" for n in range(UTTERANCES)],
     )
     enhance(data, folder / "out", recipe=DELAY_SUM)
     return data, folder / "out"
@@ -117,7 +117,7 @@ def test_a_stopped_run_leaves_no_orphan_or_partial_file(corpus, out, jobs, strik
 
 def test_a_full_disk_stops_the_run_with_whole_files(corpus, out):
     def fill_the_disk():  # room for the wavs, but for few records
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
 
     process = start("enhance", *DELAY_SUM, "--jobs", 2, corpus[0], out, preexec_fn=fill_the_disk)
     assert f"Stopped: cannot write to {out}" in finish(process, 1)

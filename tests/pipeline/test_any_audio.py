@@ -50,7 +50,7 @@ FAULTS = {
 @st.composite
 def recordings(draw):
     faults = draw(st.lists(st.sampled_from([*["none"] * 8, *FAULTS]), min_size=1, max_size=8))
-    samples = draw(st.sampled_from([12000, 7000, 20001, 9999]) | st.integers(0, 20000))
+    samples = draw(st.sampled_from([12500, 17000, 20001, 23999]) | st.integers(0, 20000))
     rows = np.concatenate([speech(0, 1.5), speech(1, 1.5)])[:, :samples]
     audio = [FAULTS[fault](row, rows[0]) for fault, row in zip(faults, rows, strict=False)]
     return np.array(audio, np.float32) * np.float32(10.0 ** draw(st.integers(-12, 12)))
