@@ -21,7 +21,7 @@ def targets(bench: Bench) -> Iterator[list[str]]:
     yield ["Method", "M", "Ours ms", "Peer", "Peer ms", "Speed-up", "Target", "Met"]
     for method in [*METHODS, SAME_MODEL]:
         for channels, target in method.targets.items():
-            ours = _ours(method, bench.speech(channels, 7), patience=2)
+            ours = _ours(method, bench.speech(channels, 7), patience=4)
             theirs, peer = min((peer_time(bench, p, channels, 7), p.name) for p in method.peers)
             yield [
                 *(method.name, str(channels), f"{1e3 * ours:.2f}", peer, f"{1e3 * theirs:.0f}"),
@@ -38,7 +38,7 @@ def limit(bench: Bench) -> Iterator[list[str]]:
         for channels in method.targets:
             audio = bench.speech(channels, 7)
             work = method.operations(channels) * STFT.f_pts * audio.shape[1] / STFT.hop
-            ours = _ours(method, audio, patience=1)
+            ours = _ours(method, audio, patience=4)
             yield [
                 *(method.name, str(channels), f"{work / 1e9:.3f}", f"{rate / 1e9:.0f}"),
                 *(f"{1e3 * work / rate:.2f}", f"{1e3 * ours:.2f}", f"{ours * rate / work:.1f}"),
@@ -65,7 +65,7 @@ def sizes(bench: Bench) -> Iterator[list[str]]:
 def peer_time(bench: Bench, peer: peers.Peer, channels: int, seconds: float) -> float:
     spectra = STFT.stft(bench.speech(channels, seconds).astype(np.float64))
     peer.run(spectra[:, 100:104], 1, 0)
-    return per_iteration(lambda iterations: peer.run(spectra, iterations, 0), patience=1.5)
+    return per_iteration(lambda iterations: peer.run(spectra, iterations, 0), patience=4)
 
 
 def _ours(method: Method, audio: np.ndarray, patience: float) -> float:

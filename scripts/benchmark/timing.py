@@ -47,7 +47,7 @@ def per_iteration(run: Callable[[int], object], patience: float) -> float:
         # The difference has to stand clear of the noise in all that surrounds the iterations.
         if (long := clock(1 + extra)) > short + max(0.1, short / 3):
             break
-    for _ in range(min(5, int(patience / (short + long)))):
+    for _ in range(min(10, int(patience / (short + long)))):
         short, long = min(short, clock(1)), min(long, clock(1 + extra))
     return (long - short) / extra
 

@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Iterator
+from statistics import fmean
+
+import numpy as np
 
 from chime_bss.corpus.audio import write_pcm
-from chime_bss.recipe.shipped import shipped_recipes
 from scripts.benchmark.inputs import RATE, SECONDS, Bench
 from scripts.benchmark.iterations import peer_time
 from scripts.benchmark.methods import FASTMNMF2
@@ -13,6 +15,7 @@ from scripts.benchmark.timing import CHIME_BSS, run_process
 
 HEADER = ["What", "Measured", "Against", "Figure", "Target", "Met"]
 MAIN = "6ch_mnmf_div"
+RECOMMENDED = MAIN, "6ch_best"
 FEW, MANY = 4, 40
 # What `evaluate` replaces.
 _PLAIN_LOOP = """
@@ -34,13 +37,15 @@ def throughput(bench: Bench) -> Iterator[list[str]]:
     """Whole runs of `enhance`"""
     yield HEADER
     iteration = peer_time(bench, FASTMNMF2, 5, SECONDS)
-    for config in _recommended():
+    for config in RECOMMENDED:
         few, many = (run_enhance(bench, bench.tree(n), config).seconds for n in (FEW, MANY))
         each = (many - few) / (MANY - FEW)
         yield _ratio(f"{config}: an utterance, against a fastmnmf2 iteration", each, iteration, 3)
         yield _ratio(f"{config}: {MANY} utterances, against {FEW}", many, few, 11)
-        short, long = (time_library(bench.speech(5, seconds), config) for seconds in (6, 60))
-        yield _ratio(f"{config}: 60 s, against 6 s, in the library", long, short, 11)
+        audio = bench.speech(5, 60)
+        short = fmean(time_library(part, config) for part in np.split(audio, 10, axis=1))
+        long = time_library(audio, config)
+        yield _ratio(f"{config}: 60 s, against a tenth of it, in the library", long, short, 11)
     corpus = bench.corpus or bench.tree(80)
     one, two = (run_enhance(bench, corpus, MAIN, jobs=jobs).seconds for jobs in (1, 2))
     yield _ratio(f"{MAIN}: --jobs 1, against --jobs 2", one, two, 1.8, at_least=True)
@@ -85,7 +90,7 @@ def memory(bench: Bench) -> Iterator[list[str]]:
         tree = bench.tree(1, seconds)
         files = sorted(tree.glob("*/*.CH[13456].wav"))
         theirs = run_process(sys.executable, "-c", _PEER_MEMORY, *files).megabytes
-        for config in _recommended():
+        for config in RECOMMENDED:
             ours = run_enhance(bench, tree, config).megabytes
             target = ["≤ 500 MB", _met(ours <= 500)] if seconds == 15 else ["", ""]
             sizes = f"{ours:.0f} MB", f"{theirs:.0f} MB", f"{ours / theirs:.2f} ×"
@@ -111,10 +116,6 @@ def evaluate(bench: Bench) -> Iterator[list[str]]:
             f"{ours.seconds / plain.seconds:.2f} ×",
         )
         yield [jobs, *times, f"{ours.megabytes:.0f}"]
-
-
-def _recommended() -> list[str]:
-    return [name for name in (MAIN, "6ch_best") if name in shipped_recipes()]
 
 
 def _ratio(
