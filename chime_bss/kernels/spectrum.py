@@ -1,5 +1,6 @@
 """A spectrum as the kernels hold it, with the projection and covariance that all stages share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -35,9 +36,16 @@ class Spectrum:
 
     @classmethod
     def of(cls, array: np.ndarray) -> Self:
-        bins, channels, frames = array.shape
+        return cls.of_channels(array.swapaxes(0, 1), array.shape)
+
+    @classmethod
+    def of_channels(cls, arrays: Iterable[np.ndarray], shape: tuple[int, ...]) -> Self:
+        """From each channel's (bins, frames)."""
+        bins, channels, frames = shape
         planes = aligned(bins, channels, 2, padded(frames), fill=None)
-        _split(array.astype(np.complex64, copy=False), planes)
+        for array, out in zip(arrays, planes.swapaxes(0, 1), strict=True):
+            _expect(array, (bins, frames))
+            _split(array.astype(np.complex64, copy=False), out)
         return cls(planes, frames)
 
     @property
@@ -97,17 +105,15 @@ def _expect(array: np.ndarray, shape: tuple[int, ...]) -> None:
         raise ValueError(f"expected an array of shape {shape}, got {array.shape}")
 
 
-@kernel("c8[:, :, :], f4[:, :, :, ::1]")
+@kernel("c8[:, :], f4[:, :, :]")
 def _split(array: np.ndarray, planes: np.ndarray) -> None:
-    bins, channels, frames = array.shape
-    for channel in range(channels):
-        # A few frames at a time, because an FFT's output has the bins adjacent.
-        for start in range(0, planes.shape[3], FRAME_LANES):
-            for i in range(bins):
-                for frame in range(start, start + FRAME_LANES):
-                    value = array[i, channel, frame] if frame < frames else np.complex64(0)
-                    planes[i, channel, 0, frame] = value.real
-                    planes[i, channel, 1, frame] = value.imag
+    bins, frames = array.shape
+    # A stretch of frames at a time, because an FFT's output has the bins adjacent.
+    for start in range(0, planes.shape[2], _STRETCH):
+        for i in range(bins):
+            for frame in range(start, min(start + _STRETCH, planes.shape[2])):
+                value = array[i, frame] if frame < frames else np.complex64(0)
+                planes[i, 0, frame], planes[i, 1, frame] = value.real, value.imag
 
 
 @kernel("c8[:, :, ::1], f4[:, :, :, ::1], f4[:, :, :, ::1], f4[:, :, ::1]")

@@ -46,7 +46,10 @@ class Stft:
 
     def forward(self, audio: np.ndarray) -> Spectrum:
         """From (channels, samples)."""
-        return Spectrum.of(fft.rfft(self.frames(audio) * self.window).transpose(2, 0, 1))
+        frames, window = self.frames(audio), self.window
+        # A channel at a time, which stays in the cache.
+        spectra = (fft.rfft(channel * window).T for channel in frames)
+        return Spectrum.of_channels(spectra, (self.size // 2 + 1, *frames.shape[:2]))
 
     def inverse(self, spectrum: np.ndarray, samples: int) -> np.ndarray:
         """From a complex array (bins, channels, frames) to (channels, samples)."""
