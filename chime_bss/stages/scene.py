@@ -54,7 +54,11 @@ class Separation:
         self.groups = self.groups or [[output] for output in range(self.images.shape[1])]
 
     def mask_of(self, source: int) -> np.ndarray:
-        return self.shares[:, source] if self.mask is None else self.mask
+        """The method's own mask, or else the source's share of the power at each point."""
+        if self.mask is not None:
+            return self.mask
+        power = self.sources.power() + np.float32(1e-30)
+        return power[:, source] / power.sum(axis=1)
 
     @cached_property
     def sources(self) -> Spectrum:
@@ -63,9 +67,3 @@ class Separation:
             return self.images
         members = np.array([np.isin(range(outputs), group) for group in self.groups])
         return self.images.project(np.broadcast_to(members, (bins, *members.shape)))
-
-    @cached_property
-    def shares(self) -> np.ndarray:
-        """Each source's share of the power at each point, (bins, sources, frames)."""
-        power = self.sources.power() + np.float32(1e-30)
-        return power / power.sum(axis=1, keepdims=True)
