@@ -3,6 +3,7 @@ input: ${CHIME4_DATA}/data/audio/16kHz/isolated_2ch_track
 output: enhan/2ch_best
 channels: all
 reference: 5
+turns: long
 stft: {size: 1024, hop: 256}
 masks:
   iterations: 5

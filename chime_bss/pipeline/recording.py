@@ -18,6 +18,8 @@ from chime_bss.stages.stft import Stft
 # On less, the methods leave speech without a pause worse than it came.
 _MIN_SECONDS = 0.75
 _MIN_FRAMES_PER_CHANNEL = 3
+# Just under the shortest block that a long recording is cut into by default.
+_UTTERANCE_SECONDS = 15
 
 
 class Recording:
@@ -75,7 +77,8 @@ class Recording:
         recipe, report, stft = self._flow.recipe, self._report, self._stft
         if isinstance(recipe.method, DelaySum):
             return delay_and_sum(audio, self._rate, self._microphones.reference)
-        if not recipe.turns:
+        brief = self._audio.shape[1] <= _UTTERANCE_SECONDS * self._rate
+        if not recipe.turns or (recipe.turns == "long" and brief):
             return self._flow.enhance(audio)
         speech, report.talkers = enhance_by_talker(audio, self._rate, self._enhance_talker)
         if report.talkers == 1 or not recipe.safeguard:

@@ -148,7 +148,7 @@ class Recipe(Section):
     channels: tuple[Channel, ...] | Literal["all"] = "all"
     reference: Channel | Literal["auto"] = 1
     channel_check: bool = True
-    turns: bool = True
+    turns: bool | Literal["long"] = True
     safeguard: bool = True
     rate: int | None = Field(default=None, ge=limits.MIN_RATE, le=limits.MAX_RATE)
     blocks: Blocks = Blocks()

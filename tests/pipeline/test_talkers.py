@@ -67,6 +67,12 @@ def test_without_turns_the_quieter_talker_is_lost():
     assert gains(scene, result.audio)[1] < -3
 
 
+@pytest.mark.parametrize(("seconds", "count"), [(2, 1), (10, 2)])
+def test_the_chime_recipes_look_for_turns_only_in_long_audio(seconds, count):
+    audio = conversation((0, 4), (1, 1.5), (0, seconds), snr=25).audio
+    assert chime_bss.enhance(audio, RATE, "2ch_cgmm_mvdr").report.talkers == count
+
+
 def test_the_safeguard_alone_gives_a_lost_talker_back():
     scene = conversation(*SELDOM, snr=25)
     assert gains(scene, enhance(scene.audio, turns=False).audio).min() > 0
