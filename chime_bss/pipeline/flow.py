@@ -33,12 +33,12 @@ class Flow:
     watch: Watch | None = None
     scenes: list[Scene] = field(default_factory=list)
 
-    def enhance(self, audio: np.ndarray) -> np.ndarray:
+    def enhance(self, audio: np.ndarray, safeguard: bool) -> np.ndarray:
         scene, separation = self._separate(audio)
         speech = pick_speech(scene, separation)
         self.report.speech = [output + 1 for output in separation.groups[speech]]
         spectrum = filters.extract(scene, separation, speech, **self.recipe.filter.model_dump())
-        if self.recipe.safeguard:
+        if safeguard:
             removed = Removed(scene.spectrum.channel(scene.reference), spectrum)
             if removed.has_speech():
                 spectrum = removed.give_back(scene.frame_rate)

@@ -79,19 +79,20 @@ class Recording:
             return delay_and_sum(audio, self._rate, self._microphones.reference)
         brief = self._audio.shape[1] <= _UTTERANCE_SECONDS * self._rate
         if not recipe.turns or (recipe.turns == "long" and brief):
-            return self._flow.enhance(audio)
-        speech, report.talkers = enhance_by_talker(audio, self._rate, self._enhance_talker)
+            return self._flow.enhance(audio, recipe.safeguard)
+
+        def enhance_talker(part: np.ndarray) -> np.ndarray:
+            if self._too_short(part):
+                return part[self._microphones.reference]
+            return self._flow.enhance(part, recipe.safeguard and part is audio)
+
+        speech, report.talkers = enhance_by_talker(audio, self._rate, enhance_talker)
         if report.talkers == 1 or not recipe.safeguard:
             return speech
-        # A turn may have been missed or given to the wrong talker.
+        # One safeguard for all, since a turn may have been missed or given to the wrong talker.
         both = stft.forward(np.stack([audio[self._microphones.reference], speech]))
         whole = Removed(both.channel(0), both.channel(1)).give_back(stft.frame_rate)
         return stft.inverse(whole[:, None], len(speech))[0]
-
-    def _enhance_talker(self, audio: np.ndarray) -> np.ndarray:
-        if self._too_short(audio):
-            return audio[self._microphones.reference]
-        return self._flow.enhance(audio)
 
     def _too_short(self, audio: np.ndarray) -> bool:
         channels, samples = audio.shape
