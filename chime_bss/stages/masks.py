@@ -17,15 +17,19 @@ def speech_band(frequencies: np.ndarray) -> slice:
     return slice(*np.searchsorted(frequencies, _SPEECH_BAND))
 
 
+def smooth(values: np.ndarray, count: int) -> np.ndarray:
+    """The mean over `count` neighbours along the last axis; the ends repeat."""
+    edges = [(0, 0)] * (values.ndim - 1) + [(count // 2, (count - 1) // 2)]
+    padded = np.pad(values, edges, mode="edge")
+    return np.add.reduce([padded[..., s : s + values.shape[-1]] for s in range(count)]) / count
+
+
 def first_guess(spectrum: Spectrum, frequencies: np.ndarray, frame_rate: float) -> np.ndarray:
     """A mask (bins, frames) that calls the quietest quarter of the frames noise."""
     bins, _, frames = spectrum.shape
     level = np.log(spectrum.total_power(speech_band(frequencies)))
     excess = np.maximum(level - np.median(level, axis=1, keepdims=True), 0).mean(axis=0)
-    count = max(1, round(_SMOOTHING_SECONDS * frame_rate))
-    activity = np.convolve(
-        np.pad(excess, (count // 2, (count - 1) // 2), "edge"), np.ones(count), "valid"
-    )
+    activity = smooth(excess.astype(float), max(1, round(_SMOOTHING_SECONDS * frame_rate)))
     guess = np.full(frames, 0.9, np.float32)
     guess[activity.argsort(kind="stable")[: max(1, round(_QUIET_SHARE * frames))]] = 0.01
     return np.broadcast_to(guess, (bins, frames))

@@ -5,6 +5,8 @@ With little noise to model, the noise's sources take up the talker's reverberati
 
 import numpy as np
 
+from chime_bss.stages.masks import smooth
+
 _SMOOTHING = 5  # bins and frames
 _FLOOR_SHARE = 0.15  # what is removed in this share of the time is surely noise
 _STRETCH_SECONDS = 0.75
@@ -20,14 +22,14 @@ class Removed:
 
     def __init__(self, reference: np.ndarray, speech: np.ndarray) -> None:
         self._speech, self._removed = speech, reference - speech
-        self._power = _smooth(_smooth(abs(self._removed) ** 2, _SMOOTHING).T, _SMOOTHING).T + 1e-12
+        self._power = smooth(smooth(abs(self._removed) ** 2, _SMOOTHING).T, _SMOOTHING).T + 1e-12
         self._total = self._power.sum(axis=0)
         rank = int(_FLOOR_SHARE * len(self._total))
         self._floor = np.partition(self._power, rank)[:, [rank]]
 
     def has_speech(self) -> bool:
         """Whether far more was removed under the speech than in its pauses, or than the floor."""
-        kept = _smooth((abs(self._speech) ** 2).sum(axis=0), 2 * _SMOOTHING)
+        kept = smooth((abs(self._speech) ** 2).sum(axis=0), 2 * _SMOOTHING)
         # In loud noise, some lost speech costs less than the noise that would come back with it.
         if (kept + self._total).mean() < _CLEAR_OVER_FLOOR * self._floor.sum():
             return False
@@ -45,13 +47,6 @@ class Removed:
         audio, while speech that is not leads below it.
         """
         stretch = max(1, round(_STRETCH_SECONDS * frame_rate))
-        rise = _smooth(self._total, stretch) / np.quantile(self._total, _FLOOR_SHARE)
+        rise = smooth(self._total, stretch) / np.quantile(self._total, _FLOOR_SHARE)
         share = np.interp(rise, [1, _FULL_RISE], [0, 1]).astype(np.float32)
         return self._speech + share * np.maximum(1 - self._floor / self._power, 0) * self._removed
-
-
-def _smooth(values: np.ndarray, count: int) -> np.ndarray:
-    """The mean over `count` neighbours along the last axis; the ends repeat."""
-    edges = [(0, 0)] * (values.ndim - 1) + [(count // 2, (count - 1) // 2)]
-    padded = np.pad(values, edges, mode="edge")
-    return np.add.reduce([padded[..., s : s + values.shape[-1]] for s in range(count)]) / count
