@@ -11,7 +11,6 @@ from chime_bss.pipeline.results import Enhanced, Separated, Trace
 from chime_bss.pipeline.talkers import enhance_by_talker
 from chime_bss.recipe.schema import DelaySum, Demixing, Noisy, Recipe
 from chime_bss.stages.conditioning import Conditioned, resample
-from chime_bss.stages.delay_sum import delay_and_sum
 from chime_bss.stages.safeguard import Removed
 from chime_bss.stages.stft import Stft
 
@@ -76,6 +75,8 @@ class Recording:
     def _enhance(self, audio: np.ndarray) -> np.ndarray:
         recipe, report, stft = self._flow.recipe, self._report, self._stft
         if isinstance(recipe.method, DelaySum):
+            from chime_bss.stages.delay_sum import delay_and_sum  # only it needs scipy.ndimage
+
             return delay_and_sum(audio, self._rate, self._microphones.reference)
         brief = self._audio.shape[1] <= _UTTERANCE_SECONDS * self._rate
         if not recipe.turns or (recipe.turns == "long" and brief):
