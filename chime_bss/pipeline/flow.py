@@ -5,6 +5,7 @@ STFT -> masks -> initializer -> method -> pick the speech -> filter -> safeguard
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -54,8 +55,9 @@ class Flow:
         if recipe.wpe:
             spectrum = dereverberate(spectrum, **recipe.wpe.model_dump())
         rng = np.random.default_rng(recipe.seed)
-        apart = Flow(recipe, stft, report)  # a cycle through self.scenes would keep the spectra
-        scene = Scene(spectrum, stft.frequencies, stft.frame_rate, rng, apart._mask, apart._start)
+        # Not methods: a cycle through self.scenes would keep the spectra.
+        finders = partial(_mask, recipe), partial(_start, recipe)
+        scene = Scene(spectrum, stft.frequencies, stft.frame_rate, rng, *finders)
         scene.watch = self.watch or scene.watch
         # A second talker keeps the first one's reference.
         if recipe.reference == "auto" and not self.scenes:
@@ -70,13 +72,15 @@ class Flow:
         report.iterations = max(report.iterations, separation.iterations)
         return scene, separation
 
-    def _mask(self, scene: Scene) -> np.ndarray:
-        guess = masks.first_guess(scene.spectrum, scene.frequencies, scene.frame_rate)
-        return masks.estimate_mask(scene.spectrum, guess, self.recipe.masks.iterations)
 
-    def _start(self, scene: Scene, spectrum: Spectrum) -> Start:
-        initializer = self.recipe.initializer
-        return INITIALIZERS[initializer.name](scene, spectrum, **_settings(initializer))
+def _mask(recipe: Recipe, scene: Scene) -> np.ndarray:
+    guess = masks.first_guess(scene.spectrum, scene.frequencies, scene.frame_rate)
+    return masks.estimate_mask(scene.spectrum, guess, recipe.masks.iterations)
+
+
+def _start(recipe: Recipe, scene: Scene, spectrum: Spectrum) -> Start:
+    initializer = recipe.initializer
+    return INITIALIZERS[initializer.name](scene, spectrum, **_settings(initializer))
 
 
 def _settings(section: Section) -> dict:
